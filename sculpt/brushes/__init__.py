@@ -1,0 +1,1 @@
+"""Brushes and the strokes that apply them to the field."""

@@ -1,0 +1,76 @@
+"""Turns callers' arguments into clean values, or raises a SculptError that names the argument."""
+
+import math
+import numbers
+import reprlib
+
+import numpy as np
+import psutil
+
+from sculpt.errors import SculptError
+
+LATTICE_LIMIT = 65_536
+"""Every sample lies within this many cells of the origin, on each axis."""
+
+
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    """A finite float within `low` and `high`, both included."""
+    if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
+        raise SculptError(f"{name} must be a number, not {reprlib.repr(value)}")
+    if not abs(value) < 1e30:  # Also NaN. Leaves headroom in the shaders' Float32.
+        raise SculptError(f"{name} must be a finite number smaller than 1e30, not {reprlib.repr(value)}")
+    result = float(value)
+    if not low <= result <= high:
+        allowed = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
+        raise SculptError(f"{name} must be {allowed}, not {result:g}")
+    return result
+
+
+def positive(name: str, value: object) -> float:
+    result = number(name, value)
+    if result <= 0:
+        raise SculptError(f"{name} must be greater than zero, not {result:g}")
+    return result
+
+
+def integer(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise SculptError(f"{name} must be a whole number from {low} to {high}, not {reprlib.repr(value)}")
+    return int(value)
+
+
+def real_array(name: str, value: object) -> np.ndarray:
+    """An array of real numbers in its own dtype, not copied and not yet checked for NaN."""
+    if np.ma.is_masked(value):
+        raise SculptError(f"{name} has masked values; fill them first, for example with .filled(0)")
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise SculptError(f"{name} must be a regular array of numbers, with rows of one length") from error
+    if array.dtype.kind not in "fiub":
+        raise SculptError(f"{name} must hold real numbers, not {reprlib.repr(value)}")
+    return array
+
+
+def points(name: str, value: object, widths: tuple[int, ...]) -> np.ndarray:
+    """Finite float64 points of shape (..., width), for one of the allowed widths."""
+    array = real_array(name, value).astype(np.float64, copy=False)
+    if array.ndim == 0 or array.shape[-1] not in widths:
+        forms = " or ".join({2: "(x, z)", 3: "(x, y, z)"}[width] for width in widths)
+        raise SculptError(f"{name} must be one or more {forms} points, not an array of shape {array.shape}")
+    if array.size and not np.abs(array).max() < 1e30:
+        raise SculptError(f"{name} holds NaN or an infinite value; every coordinate must be finite")
+    return array
+
+
+def host_memory(what: str, nbytes: int, remedy: str) -> None:
+    """Refuses work that needs more memory than is free, before any of it is taken."""
+    if nbytes < 1 << 26:
+        return
+    free = psutil.virtual_memory().available
+    if nbytes > free:
+        raise SculptError(f"{what} needs {size(nbytes)} of memory and {size(free)} is free; {remedy}")
+
+
+def size(nbytes: float) -> str:
+    return f"{nbytes / 1e9:,.1f} GB" if nbytes >= 1e9 else f"{nbytes / 1e6:.1f} MB"

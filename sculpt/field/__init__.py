@@ -1,0 +1,1 @@
+"""The sampled data, its copy-on-first-write patches, generation and queries."""

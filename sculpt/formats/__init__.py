@@ -1,0 +1,1 @@
+"""Other programs' files, to and from arrays."""

@@ -1,0 +1,1 @@
+"""Plain values: boxes, cameras, triangle arrays and case tables."""

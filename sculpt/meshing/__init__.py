@@ -1,0 +1,1 @@
+"""Turns the field into triangles."""

@@ -1,0 +1,1 @@
+"""Draws the resident meshes to any texture."""

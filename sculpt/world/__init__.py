@@ -1,0 +1,1 @@
+"""The public World and Mesh: short methods that delegate."""

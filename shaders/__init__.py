@@ -1,0 +1,1 @@
+"""WGSL sources, shipped as package data."""
