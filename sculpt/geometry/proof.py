@@ -5,7 +5,7 @@ reads only that face's corners, so two cells that follow it meet without a crack
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sculpt.geometry.cases import Triangle
@@ -67,7 +67,7 @@ def faults(cell: Cell, case: int, triangles: Sequence[Triangle]) -> list[str]:
     # The neighbouring cell could draw the same diagonal, and four triangles would then share it.
     rims = [set(face_edges(cell, face)) for face in cell.faces]
     diagonals = {side for side in drawn.keys() - boundary if any(rim.issuperset(side) for rim in rims)}
-    offenders = {
+    offenders: dict[str, Collection[int | tuple[int, ...]]] = {
         "edges used without a sign change": used - crossed,
         "edges with a sign change left unused": crossed - used,
         "triangles that repeat a vertex": {triangle for triangle in triangles if len(set(triangle)) < 3},

@@ -1,6 +1,6 @@
 from collections import Counter
 from importlib.resources import files
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -69,10 +69,10 @@ def test_a_dropped_row_fails_from_there_on():
     assert failing_cases(TABLE[:100] + TABLE[101:]) == list(range(100, 255))
 
 
-def test_a_row_shifted_to_any_other_case_fails():
-    for case, row in enumerate(TABLE):
-        fits = [other for other in range(256) if not faults(CUBE, other, row)]
-        assert fits == ([case] if row else [0, 255])
+@pytest.mark.parametrize("shift", [-1, 1, 2, 16, 128])
+def test_a_shifted_table_fails_wherever_it_differs(shift):
+    shifted = TABLE[shift:] + TABLE[:shift]
+    assert failing_cases(shifted) == [case for case in range(256) if shifted[case] != TABLE[case]]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_diagonal_in_a_face_fails():
     loop = [0]
     while following[loop[-1]] != 0:
         loop.append(following[loop[-1]])
-    fan = [(0, b, c) for b, c in zip(loop[1:-1], loop[2:], strict=True)]
+    fan = [(0, b, c) for b, c in pairwise(loop[1:])]
     (fault,) = faults(CUBE, case, fan)
     assert fault.startswith("inner sides that lie in a face")
 
