@@ -1,0 +1,76 @@
+"""What every reader and writer does with a path: check it, and replace a file in one step."""
+
+import os
+import reprlib
+import secrets
+import stat
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from sculpt.errors import SculptError
+
+PathLike = str | os.PathLike[str]
+
+
+def quoted(path: PathLike) -> str:
+    """The path for a one-line message, whatever characters it holds."""
+    text = os.fspath(path)
+    return f"'{text}'" if text.isprintable() else repr(text)
+
+
+def known_suffix(path: PathLike, suffixes: Collection[str], action: str) -> str:
+    """The path's suffix in lower case. `action` completes "cannot ...", as in "save a mesh as"."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise SculptError(f"path must be a file name, not {reprlib.repr(path)}")
+    suffix = Path(path).suffix.lower()
+    if suffix not in suffixes:
+        raise SculptError(
+            f"cannot {action} {quoted(path)}: the name must end in one of {', '.join(suffixes)}"
+        )
+    return suffix
+
+
+def unreadable(path: PathLike, cause: str) -> SculptError:
+    return SculptError(f"cannot read {quoted(path)}: {cause}")
+
+
+def local_file(path: PathLike) -> Path:
+    """The absolute path of a readable file that has something in it."""
+    file = Path(path)
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
+            raise unreadable(path, f"it is {kind}; give the path of a file")
+        file.open("rb").close()
+    except FileNotFoundError as error:
+        raise unreadable(path, "there is no such local file; check the path") from error
+    except OSError as error:
+        raise unreadable(path, f"{error.strerror}; check the path and its permissions") from error
+    if status.st_size == 0:
+        raise unreadable(path, "the file is empty; export or download it again")
+    return file.absolute()
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A stream whose bytes become the file at `path` only if the block ends without an error."""
+    try:
+        # A link is written through, as open() would do, instead of being replaced.
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # Not tempfile: its files are readable by their owner alone, whatever the umask.
+        temporary = target.with_name(f".sculpt-{secrets.token_hex(8)}.tmp")
+        try:
+            with temporary.open("xb") as stream:
+                yield stream
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+    except OSError as error:
+        raise SculptError(
+            f"cannot write {quoted(path)}: {error.strerror or error}; "
+            "choose a file in a writable folder with free space"
+        ) from error
