@@ -1,0 +1,103 @@
+"""Gives heights to the samples that have none."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sculpt.errors import SculptError
+
+_CALL_COST = 2500  # One call of GDAL's fill takes as long as its work on about this many samples.
+
+
+class Repair(NamedTuple):
+    levelled: int = 0
+    """Samples that were set to `level`."""
+    level: float = 0.0
+    interpolated: int = 0
+
+    def note(self, nodata: str | float, in_file: int) -> str | None:
+        """One line for the user. `in_file` counts the voids as they were read, before any resampling."""
+        count = self.levelled + self.interpolated
+        if count + in_file == 0:
+            return None
+        if not isinstance(nodata, str):
+            return f"{count + in_file:,} samples had no data, and were set to {nodata:g} m"
+        if count == 0:
+            return f"{in_file:,} samples had no data, and were left out of the averages"
+        found = f"{count:,} samples had no data"
+        if count != in_file:
+            found += f" ({in_file:,} before resampling)"
+        if nodata == "fill":
+            return f"{found}, and were interpolated"
+        return (
+            f"{found}: {self.levelled:,} that reach the edge were set to the lowest height, "
+            f"{self.level:g} m, and {self.interpolated:,} enclosed ones were interpolated; "
+            "set nodata to change this"
+        )
+
+
+def repair(heights: np.ndarray, nodata: str | float) -> Repair:
+    """Replaces every NaN, in place."""
+    void = np.isnan(heights)
+    count = int(np.count_nonzero(void))
+    if not isinstance(nodata, str):
+        heights[void] = nodata
+        return Repair(count, nodata)
+    if count == void.size:
+        raise SculptError("the part that was read has no data; crop another part, or give nodata a height")
+    if nodata == "fill":
+        _interpolate(heights, void)
+        return Repair(interpolated=count)
+    sea = reaching_edge(void)
+    lowest = float(np.fmin.reduce(heights, axis=None))
+    np.copyto(heights, lowest, where=sea)
+    _interpolate(heights, void ^ sea)
+    at_edge = int(np.count_nonzero(sea))
+    return Repair(at_edge, lowest, count - at_edge)
+
+
+def reaching_edge(mask: np.ndarray) -> np.ndarray:
+    """The part of a mask that is joined to the border, through side neighbours.
+
+    It labels runs along the rows, not samples, so the work grows with the length of the coast.
+    """
+    # A frame joins all that reaches the border to run 0, and a blank column keeps the rows' runs apart.
+    framed = np.pad(np.pad(mask, 1, constant_values=True), ((0, 0), (1, 0)))
+    width = framed.shape[1]
+    starts, stops = _runs(framed.ravel())
+    first = np.searchsorted(stops, starts + width, side="right")
+    counts = np.searchsorted(starts, stops + width) - first
+    upper = np.repeat(np.arange(len(starts)), counts)
+    lower = np.arange(len(upper)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+    root = np.arange(len(starts))
+    while (root[upper] != root[lower]).any():
+        a, b = root[upper], root[lower]
+        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
+        while (root != root[root]).any():
+            root = root[root]
+
+    bounds = np.column_stack([starts, stops])[root == 0].ravel()
+    joined = np.repeat(np.arange(len(bounds)) % 2 == 1, np.diff(bounds, prepend=0))
+    return joined.reshape(framed.shape)[1:-1, 2:-1]
+
+
+def _runs(line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The start and the stop of each run of True."""
+    bounds = np.flatnonzero(np.diff(line, prepend=False, append=False))
+    return bounds[::2], bounds[1::2]
+
+
+def _interpolate(heights: np.ndarray, void: np.ndarray) -> None:
+    from rasterio.fill import fillnodata
+
+    # GDAL pays for every sample that it is given, so it gets only the voids and their rims.
+    for top, bottom in zip(*_runs(np.any(void, axis=1)), strict=True):
+        lefts, rights = _runs(np.any(void[top:bottom], axis=0))
+        if len(lefts) * _CALL_COST > (bottom - top + 2) * (rights[-1] - lefts[0]):
+            lefts, rights = lefts[:1], rights[-1:]
+        for left, right in zip(lefts, rights, strict=True):
+            box = np.s_[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1]
+            known = ~void[box]
+            filled = fillnodata(heights[box].copy(), known, max_search_distance=sum(known.shape))
+            np.copyto(heights[box], filled, where=void[box])
