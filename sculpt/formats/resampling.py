@@ -23,6 +23,12 @@ class Axis:
     count: int
     size: int
 
+    @classmethod
+    def between(cls, first: int, last: int, step: float, size: int) -> "Axis":
+        """From one sample to another, with the largest even step that is at most `step`."""
+        cells = math.ceil((last - first) / step)
+        return cls(first, (last - first) / cells if cells else 1, cells + 1, size)
+
     @property
     def is_slice(self) -> bool:
         return self.step == 1 and self.start == int(self.start)

@@ -99,8 +99,7 @@ def _covering(positions: np.ndarray, step: float, size: int) -> Axis:
     """An axis that only averages or slices, and covers `positions` with room for a cubic."""
     step = step if step > 1 + DRIFT else 1
     low, high = np.clip([positions.min() - 3 * step, positions.max() + 3 * step], 0, size - 1).astype(int)
-    cells = math.ceil((high - low) / step)
-    return Axis(int(low), (high - low) / cells if cells else 1, cells + 1, size)
+    return Axis.between(int(low), int(high), step, size)
 
 
 def _read_coarse(source: Source, rows: Axis, cols: Axis) -> np.ndarray:

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sculpt.errors import SculptError
+from sculpt.formats.resampling import Axis, average, resample
 
 _CALL_COST = 2500  # One call of GDAL's fill takes as long as its work on about this many samples.
+_LARGE_VOID = 256  # Samples.
+_COARSE = 8  # Samples to one of the coarse copy that fills a large void.
 
 
 class Repair(NamedTuple):
@@ -89,8 +92,6 @@ def _runs(line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _interpolate(heights: np.ndarray, void: np.ndarray) -> None:
-    from rasterio.fill import fillnodata
-
     # GDAL pays for every sample that it is given, so it gets only the voids and their rims.
     for top, bottom in zip(*_runs(np.any(void, axis=1)), strict=True):
         lefts, rights = _runs(np.any(void[top:bottom], axis=0))
@@ -98,6 +99,26 @@ def _interpolate(heights: np.ndarray, void: np.ndarray) -> None:
             lefts, rights = lefts[:1], rights[-1:]
         for left, right in zip(lefts, rights, strict=True):
             box = np.s_[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1]
-            known = ~void[box]
-            filled = fillnodata(heights[box].copy(), known, max_search_distance=sum(known.shape))
-            np.copyto(heights[box], filled, where=void[box])
+            _fill(heights[box])
+
+
+def _fill(heights: np.ndarray) -> None:
+    from rasterio.fill import fillnodata
+
+    if np.count_nonzero(np.isnan(heights)) > _LARGE_VOID:
+        _fill_far_from_data(heights)
+    void = np.isnan(heights)
+    np.copyto(heights, fillnodata(heights.copy(), ~void, max_search_distance=sum(void.shape)), where=void)
+
+
+def _fill_far_from_data(heights: np.ndarray) -> None:
+    """Fills from a coarse copy, because far from data GDAL is slow and leaves streaks."""
+    down = [Axis.between(0, size - 1, _COARSE, size) for size in heights.shape]
+    coarse = average(heights, *down)
+    far = np.isnan(coarse)
+    if far.all() or not far.any():
+        return
+    _fill(coarse)
+    up = [Axis(0, 1 / axis.step, axis.size, axis.count) for axis in down]
+    nearest = np.ix_(*(np.rint(np.arange(axis.count) * axis.step).astype(int) for axis in up))
+    np.copyto(heights, resample(coarse, *up), where=far[nearest] & np.isnan(heights))

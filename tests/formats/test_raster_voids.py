@@ -106,3 +106,12 @@ def test_every_void_is_filled_within_the_range_of_the_data(nodata, density):
     )
     repair(heights, nodata)
     assert 5 <= heights.min() <= heights.max() <= 6
+
+
+def test_a_large_void_is_bridged_without_a_step():
+    slope = np.float32(np.indices((300, 400))[1])
+    heights = slope.copy()
+    heights[20:280, 30:350] = np.nan
+    repair(heights, "auto")
+    assert np.abs(heights - slope).mean() < 0.05 * 320
+    assert max(np.abs(np.diff(heights, axis=axis)).max() for axis in (0, 1)) < 0.1 * 320
