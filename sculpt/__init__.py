@@ -1,0 +1,49 @@
+"""GPU terrain sculpting: heightmaps with caves and overhangs, meshed without cracks.
+
+The names here are the public API. Importing them opens no device.
+"""
+
+from sculpt.brushes.base import Brush
+from sculpt.brushes.height import Flatten, Lower, Noise, Raise, Smooth
+from sculpt.brushes.stroke import Stroke
+from sculpt.brushes.volume import Add, Carve, Deflate, Inflate, SmoothVolume
+from sculpt.errors import SculptError, SculptWarning
+from sculpt.formats.images import IMAGE_SUFFIXES
+from sculpt.formats.meshes import MESH_SUFFIXES
+from sculpt.geometry.camera import Camera
+from sculpt.gpu.device import device_info, use_device
+from sculpt.gpu.timing import Timings
+from sculpt.meshing.mesher import Remeshed
+from sculpt.meshing.raycast import Hits
+from sculpt.world.mesh import Mesh, marching_cubes
+from sculpt.world.world import Change, Stats, World
+
+__all__ = [
+    "IMAGE_SUFFIXES",
+    "MESH_SUFFIXES",
+    "Add",
+    "Brush",
+    "Camera",
+    "Carve",
+    "Change",
+    "Deflate",
+    "Flatten",
+    "Hits",
+    "Inflate",
+    "Lower",
+    "Mesh",
+    "Noise",
+    "Raise",
+    "Remeshed",
+    "SculptError",
+    "SculptWarning",
+    "Smooth",
+    "SmoothVolume",
+    "Stats",
+    "Stroke",
+    "Timings",
+    "World",
+    "device_info",
+    "marching_cubes",
+    "use_device",
+]

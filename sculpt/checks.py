@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+from typing import cast
 
 import numpy as np
 import psutil
@@ -17,7 +18,7 @@ def number(name: str, value: object, low: float = -math.inf, high: float = math.
     """A finite float within `low` and `high`, both included."""
     if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
         raise SculptError(f"{name} must be a number, not {reprlib.repr(value)}")
-    if not abs(value) < 1e30:  # Also NaN. Leaves headroom in the shaders' Float32.
+    if not abs(cast(float, value)) < 1e30:  # Also NaN. Leaves headroom in the shaders' Float32.
         raise SculptError(f"{name} must be a finite number smaller than 1e30, not {reprlib.repr(value)}")
     result = float(value)
     if not low <= result <= high:
@@ -61,6 +62,17 @@ def points(name: str, value: object, widths: tuple[int, ...]) -> np.ndarray:
     if array.size and not np.abs(array).max() < 1e30:
         raise SculptError(f"{name} holds NaN or an infinite value; every coordinate must be finite")
     return array
+
+
+def each(name: str, value: object, shape: tuple[int, ...]) -> np.ndarray:
+    """One finite float64 for all the points of an array of `shape`, or one for each, flattened."""
+    array = real_array(name, value).astype(np.float64)
+    if not np.isfinite(array).all():
+        raise SculptError(f"{name} holds NaN or an infinite value; it must be finite")
+    try:
+        return np.broadcast_to(array, shape).ravel()
+    except ValueError as error:
+        raise SculptError(f"{name} must be one number, or one for each of the {shape} points") from error
 
 
 def host_memory(what: str, nbytes: int, remedy: str) -> None:

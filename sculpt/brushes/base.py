@@ -1,0 +1,95 @@
+"""What all brushes share. A brush's validation and its shader's `Brush` struct follow from its fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cache, partial
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_type_hints
+
+from sculpt import checks
+from sculpt.errors import SculptError
+from sculpt.gpu.layout import Struct, f32, u32
+
+if TYPE_CHECKING:
+    from sculpt.brushes.passes import Passes
+    from sculpt.brushes.path import Dab
+
+
+def _flag(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise SculptError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _optional_number(name: str, value: object) -> float | None:
+    return None if value is None else checks.number(name, value)
+
+
+Length = Annotated[float, checks.positive, f32]
+Metres = Annotated[float, checks.number, f32]
+OptionalMetres = Annotated[float | None, _optional_number, f32]
+Distance = Annotated[float, partial(checks.number, low=0), f32]
+Share = Annotated[float, partial(checks.number, low=0, high=1), f32]
+Spacing = Annotated[float, partial(checks.number, low=0.001, high=1000), f32]
+Seed = Annotated[int, partial(checks.integer, low=0, high=2**32 - 1), u32]
+Count = Annotated[int, partial(checks.integer, low=1, high=1000), u32]
+Flag = Annotated[bool, _flag, u32]
+
+
+@cache
+def _schema(kind: type) -> tuple[dict[str, Callable[[str, object], Any]], Struct]:
+    hints = get_type_hints(kind, include_extras=True)
+    notes = {item.name: hints[item.name].__metadata__ for item in fields(kind)}
+    return {name: check for name, (check, _) in notes.items()}, Struct(
+        "Brush", **{name: layout for name, (_, layout) in notes.items()}
+    )
+
+
+@dataclass(frozen=True)
+class Brush:
+    """Dabs fall at a stroke's first point, and then every `spacing * radius` metres along it."""
+
+    radius: Length
+    spacing: Spacing = field(default=0.25, kw_only=True)
+
+    shader: ClassVar[str]
+    sign: ClassVar[float] = 1.0
+    """The shader's SIGN, by which a brush and its opposite share one."""
+    is_volume: ClassVar[bool] = False
+    is_swept: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        for name, check in _schema(type(self))[0].items():
+            object.__setattr__(self, name, check(name, getattr(self, name)))
+
+    @classmethod
+    def layout(cls) -> Struct:
+        return _schema(cls)[1]
+
+    def pack(self) -> bytes:
+        names, layout = _schema(type(self))
+        return layout.pack(*[getattr(self, name) for name in names])
+
+    def check(self, cell_size: float) -> None:
+        """Refuses a brush that cannot work at this cell size."""
+
+    def reach(self, cell_size: float) -> float:
+        """How far from a dab samples can change, in cells."""
+        return self.radius / cell_size
+
+    def started(self, ground: Callable[[], float]) -> "Brush":
+        """The brush with any setting that depends on the ground under a stroke's first point filled in."""
+        return self
+
+    def paint(self, passes: "Passes", dabs: "list[Dab]") -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class SoftBrush(Brush):
+    """A dab's weight falls smoothly to zero at the radius, from a flat top `hardness * radius` wide.
+
+    Dabs add up. With `accumulate=False` each sample takes only the dab that moves it farthest.
+    """
+
+    hardness: Share = field(default=0.0, kw_only=True)
+    accumulate: Flag = field(default=True, kw_only=True)

@@ -1,0 +1,151 @@
+"""The four ways in which a brush's shader is run over the field: gather, compute, scatter."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from sculpt.brushes.base import Brush
+from sculpt.brushes.path import DAB, Dab
+from sculpt.errors import SculptError
+from sculpt.field.edit import Edit
+from sculpt.field.lattice import Part, in_quads
+from sculpt.field.workspace import PIECE_SAMPLES, TRANSFER, Locate, Transfer, Workspace
+from sculpt.geometry.box import Box
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Constants, Struct, f32, i32
+from sculpt.gpu.memory import BINDING_BYTES
+
+_PASS = Struct("Pass", count=i32, radius=f32, half_width=i32)
+_SEGMENT = 32
+_KEEP_FARTHEST = Kernel("brushes/keep_farthest.wgsl", *TRANSFER)
+
+# The costs that decide which dabs share a dispatch, in units of one dab on one sample.
+_TRANSFER_COST = 6
+_DISPATCH_COST = 500_000
+_MOST_IN_BATCH = 64
+
+
+@cache
+def _kernel(kind: type[Brush], **overrides: float) -> Kernel:
+    constants = Constants(SIGN=kind.sign, SEGMENT=_SEGMENT)
+    return Kernel(kind.shader, *TRANSFER, DAB, _PASS, kind.layout(), constants, **overrides)
+
+
+def batches(dabs: list[Dab]) -> Iterator[tuple[Box, list[Dab]]]:
+    """Runs of dabs that are cheaper to apply together, over the box that holds them all."""
+    box, batch = dabs[0].box, [dabs[0]]
+    for dab in dabs[1:]:
+        joined, each = box.union(dab.box), len(batch) + _TRANSFER_COST
+        apart = box.samples * each + dab.box.samples * (1 + _TRANSFER_COST) + _DISPATCH_COST
+        if len(batch) < _MOST_IN_BATCH and joined.samples * (each + 1) < apart:
+            box = joined
+            batch.append(dab)
+        else:
+            yield box, batch
+            box, batch = dab.box, [dab]
+    yield box, batch
+
+
+class Passes:
+    """One stroke's brush, bound to its edit."""
+
+    def __init__(self, edit: Edit, brush: Brush) -> None:
+        self.edit, self._brush = edit, brush
+        self._field = edit.field
+        self._gpu, self._lattice = edit.field.gpu, edit.field.lattice
+        self.cell_size = self._lattice.cell_size
+        self._radius = brush.radius / self.cell_size
+        self._settings = brush.pack()
+        self.changed: Box | None = None
+
+    def lift(self, dabs: list[Dab], accumulate: bool) -> None:
+        """Pointwise, on heights."""
+        self.edit.begin_heights()
+        for box, batch in batches(dabs):
+            for piece in box.pieces(PIECE_SAMPLES):
+                parts = self._lattice.tile_parts(in_quads(piece))
+                target = self.edit.write_tiles(parts, piece)
+                self._pointwise(piece, batch, parts, target, None if accumulate else self.edit.patch.tile)
+
+    def sweep(self, dabs: list[Dab], accumulate: bool) -> None:
+        """Pointwise, on volumes. Adding cannot change solid rock, nor carving open air."""
+        chunks, adds = self._field.chunks, self._brush.sign > 0
+        unchanged = chunks.solid if adds else chunks.air
+        dabs = [dab for dab in dabs if self.edit.promote(dab.box, keeps_air=not adds, keeps_solid=adds)]
+        for box, batch in batches(dabs) if dabs else ():
+            for piece in box.pieces(PIECE_SAMPLES):
+                parts = self._lattice.chunk_parts(in_quads(piece), chunks.columns)
+                if parts := [part for part in parts if chunks.slot(part.key) != unchanged]:
+                    target = self.edit.write_chunks(parts, piece)
+                    self._pointwise(
+                        piece, batch, parts, target, None if accumulate else self.edit.patch.chunk
+                    )
+
+    def blur(self, dab: Dab, half_width: int, accumulate: bool) -> None:
+        """Along rows and then along columns, on heights."""
+        field, kind = self._field, type(self._brush)
+        box = self._fitting(dab.box.grow(half_width).clip(self._lattice.ground))
+        self.edit.begin_heights()
+        heights = field.tiles.gather(box, "start", None if accumulate else self.edit.patch.tile)
+        nx, _, nz = heights.box.size
+        shared = {"heights": heights.buffer, "brush": self._settings, **self._uniforms([dab], half_width)}
+        across = heights.twin("work")
+        across.run(_kernel(kind, LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
+        result = heights.twin("other")
+        result.run(_kernel(kind, LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
+        target = self.edit.write_tiles(self._lattice.tile_parts(in_quads(dab.box)), dab.box)
+        self._store(result, None if accumulate else heights, target, dab.box)
+
+    def stencil(self, dab: Dab, settings: bytes, steps: int, accumulate: bool) -> None:
+        """Repeated steps that each read six neighbours from a copy, on volumes."""
+        chunks = self._field.chunks
+        box = self._fitting(dab.box.grow(1, 1).clip(self._lattice.space))
+        if not self.edit.promote(dab.box, keeps_air=True, keeps_solid=True):
+            return
+        locate = chunks.slot if accumulate else self.edit.patch.chunk
+        parts = self._lattice.chunk_parts(in_quads(box), chunks.columns)
+        if {locate(part.key) for part in parts} in ({chunks.air}, {chunks.solid}):
+            return
+        target = self.edit.write_chunks(self._lattice.chunk_parts(in_quads(dab.box), chunks.columns), dab.box)
+        source = Transfer(parts, locate)
+        result = Workspace(self._gpu, self._lattice, box).gather(source)
+        spare = result.twin("other")
+        kernel, uniforms = _kernel(type(self._brush)), self._uniforms([dab])
+        for _ in range(steps):
+            spare.run(kernel, spare.box.samples // 4, source=result.buffer, brush=settings, **uniforms)
+            result, spare = spare, result
+            self._gpu.guard.checkpoint()
+        self._store(result, None if accumulate else spare.gather(source), target, dab.box)
+
+    def _pointwise(
+        self, box: Box, dabs: list[Dab], parts: list[Part], target: Transfer, start: Locate | None
+    ) -> None:
+        work = Workspace(self._gpu, self._lattice, box)
+        if start:
+            original = work.twin("start").gather(Transfer(parts, start)).buffer
+        else:
+            original = self._gpu.memory.scratch("start", 0)
+        kernel = _kernel(type(self._brush), ACCUMULATE=not start)
+        work.gather(target, kernel, start=original, brush=self._settings, **self._uniforms(dabs))
+        self._store(work, None, target, box)
+
+    def _store(self, result: Workspace, start: Workspace | None, target: Transfer, box: Box) -> None:
+        """With `start`, keeps what is stored wherever the stroke has already moved it farther from there."""
+        if start:
+            result = result.twin("merged").gather(
+                target, _KEEP_FARTHEST, start=start.buffer, offered=result.buffer
+            )
+        result.scatter(target)
+        self.changed = box.union(self.changed)
+        self._gpu.guard.checkpoint()
+
+    def _uniforms(self, dabs: list[Dab], half_width: int = 0) -> dict[str, bytes]:
+        packed = b"".join([dab.packed for dab in dabs])
+        return {"dabs": packed, "this_pass": _PASS.pack(len(dabs), self._radius, half_width)}
+
+    def _fitting(self, box: Box) -> Box:
+        if in_quads(box).samples * 4 > BINDING_BYTES:
+            raise SculptError(
+                f"a {type(self._brush).__name__} dab of radius {self._brush.radius:g} m covers {box.samples:,} "
+                f"samples, and the limit is {BINDING_BYTES // 4:,}; use a smaller radius"
+            )
+        return box

@@ -1,0 +1,160 @@
+"""A stroke: one brush along one path, kept or rolled back as a whole."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import TracebackType
+
+import numpy as np
+import numpy.typing as npt
+
+from sculpt import checks
+from sculpt.brushes.base import Brush
+from sculpt.brushes.passes import Passes
+from sculpt.brushes.path import Dab, Point, Stations, make_dab, snap, sweep_dabs
+from sculpt.errors import SculptError
+from sculpt.field import queries
+from sculpt.field.edit import Edit
+from sculpt.field.field import Field
+
+_MOST_RADIUS = 1e9
+
+
+class Stroke:
+    """Made by `World.stroke`. Leaving its `with` block finishes it, or cancels it if an exception is passing."""
+
+    def __init__(self, field: Field, brush: Brush) -> None:
+        if not isinstance(brush, Brush):
+            raise SculptError(f"expected a brush such as Raise(radius=10), not {brush!r}")
+        lattice = field.lattice
+        brush.check(lattice.cell_size)
+        self._field, self._brush = field, brush
+        self._reach = brush.reach(lattice.cell_size)
+        if not 1 / _MOST_RADIUS <= self._reach <= _MOST_RADIUS:
+            raise SculptError(
+                f"radius {brush.radius:g} m is out of all scale with {lattice.cell_size:g} m cells"
+            )
+        self._limits = lattice.space if brush.is_volume else lattice.ground
+        step = brush.spacing * brush.radius / lattice.cell_size
+        self._stations = Stations(step, self._limits, self._reach + step)
+        self._width = 0  # Of the path's points, once one has come.
+        self._tail: Point | None = None  # Where the sweep has got to.
+        self._passes: Passes | None = None
+        self._open = True
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float] | None:
+        """(x0, z0, x1, z1) in metres around all that the stroke has changed, or None if that is nothing."""
+        box = self._passes and self._passes.changed
+        if not box:
+            return None
+        cell = self._field.lattice.cell_size
+        box = box.grow(1).clip(self._field.lattice.space)  # The cells that changed end at the next samples.
+        return box.x0 * cell, box.z0 * cell, (box.x1 - 1) * cell, (box.z1 - 1) * cell
+
+    def to(self, point: npt.ArrayLike) -> None:
+        """Extends the path to a point, or through several."""
+        array = checks.points("path", point, (2, 3))
+        if array.ndim > 2:
+            raise SculptError(
+                f"path must be one point or a sequence of them, not an array of shape {array.shape}"
+            )
+        if self._width not in (0, array.shape[-1]):
+            raise SculptError(
+                "a stroke's points must be all (x, z) or all (x, y, z); world.drape converts them"
+            )
+        self._width = array.shape[-1]
+        rows = (array.reshape(-1, self._width) / self._field.lattice.cell_size).tolist()
+        exact = self._width == 3 and self._brush.is_volume
+        points = [tuple(row) if exact else (row[0], 0.0, row[-1]) for row in rows]
+        with self._working():
+            if not points:
+                return
+            if not self._passes:
+                self._begin(points[0])
+            if exact and self._brush.is_swept:
+                self._stations.last = points[-1]
+                self._paint([*points])
+            else:
+                self._paint([at for point in points for at in self._stations.to(point, self._brush.is_swept)])
+
+    def dab(self) -> None:
+        """Repeats the brush at the path's last point."""
+        if self._stations.last is None:
+            raise SculptError("the stroke has no point to repeat yet; call to(point) first")
+        with self._working():
+            self._paint([self._stations.last])
+
+    def finish(self) -> None:
+        """Keeps the stroke. Does nothing if it has already ended."""
+        if not self._open:
+            return
+        with self._working():
+            if self._passes:
+                if self._brush.is_swept and self._width == 2:
+                    self._paint([self._stations.last])
+                self._passes.edit.commit()
+            self._open = False
+
+    def cancel(self) -> None:
+        """Puts back all that the stroke changed. Does nothing if it has already ended."""
+        with self._field.gpu.guard:
+            if self._open and self._passes:
+                self._passes.edit.roll_back()
+                self._passes = None
+            self._open = False
+
+    def __enter__(self) -> "Stroke":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if error:
+            self.cancel()
+        else:
+            self.finish()
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        with self._field.gpu.guard:
+            if not self._open or (self._passes and not self._passes.edit.is_open):
+                raise SculptError("the stroke has ended; start another with world.stroke(brush)")
+            try:
+                yield
+            except BaseException:
+                self.cancel()
+                raise
+
+    def _begin(self, first: Point) -> None:
+        self._field.check_idle()
+        self._brush = self._brush.started(lambda: float(self._ground([first], None)[0]))
+        self._passes = Passes(Edit(self._field), self._brush)
+
+    def _ground(self, points: list[Point], edit: Edit | None) -> np.ndarray:
+        """Metres, as the stroke found them. Off the world, the nearest ground stands in."""
+        lattice = self._field.lattice
+        xz = np.clip(np.array(points)[:, ::2], 0, (lattice.cols - 1, lattice.rows - 1))
+        return queries.height_at(self._field, xz, patch=edit.patch if edit else None)
+
+    def _paint(self, stations: list[Point | None]) -> None:
+        assert self._passes
+        points = [snap(point) for point in stations if point]
+        if points and self._brush.is_volume and self._width == 2:
+            levels = self._ground(points, self._passes.edit) / self._passes.cell_size
+            points = [snap((x, y, z)) for (x, _, z), y in zip(points, levels.tolist(), strict=True)]
+        placed = iter(points)
+        place: Callable[[Point | None], list[Dab]] = self._sweep_to if self._brush.is_swept else self._dab_at
+        if dabs := [dab for station in stations for dab in place(station and next(placed))]:
+            self._brush.paint(self._passes, dabs)
+
+    def _dab_at(self, point: Point | None) -> list[Dab]:
+        dab = point and make_dab(point, point, self._reach, self._limits)
+        return [dab] if dab else []
+
+    def _sweep_to(self, point: Point | None) -> list[Dab]:
+        tail, self._tail = self._tail, point
+        return (
+            list(sweep_dabs(tail or point, point, self._reach, self._limits))
+            if point and point != tail
+            else []
+        )

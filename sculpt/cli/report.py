@@ -1,0 +1,40 @@
+"""What a command shows while it works."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from sculpt import Timings
+
+
+class Report:
+    """A progress bar on a terminal, and with `verbose` each phase's time and share at the end."""
+
+    def __init__(self, phases: int, verbose: bool) -> None:
+        console = Console(stderr=True)
+        columns = TextColumn("{task.description:<8}"), BarColumn(), TimeElapsedColumn()
+        self._progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self._task = self._progress.add_task("", total=phases)
+        self._timings = Timings()
+        self._verbose = verbose
+
+    def __enter__(self) -> "Report":
+        self._progress.start()
+        return self
+
+    def __exit__(self, kind: type | None, *details: object) -> None:
+        self._progress.stop()
+        if self._verbose and not kind:
+            total = sum(self._timings.values())
+            for name, seconds in self._timings.items():
+                typer.echo(f"{name:<8}{seconds:8.3f} s{seconds / total:6.0%}", err=True)
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        self._progress.update(self._task, description=name)
+        with self._timings.phase(name):
+            yield
+        self._progress.advance(self._task)

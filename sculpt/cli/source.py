@@ -1,0 +1,67 @@
+"""The options that say how to read a terrain file, shared by every command."""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sculpt import SculptError, SculptWarning, World
+
+
+def _option(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file")
+
+
+@dataclass(frozen=True)
+class Source:
+    cell_size: Annotated[float | None, _option("Metres between samples, if the file does not say.", "M")] = (
+        None
+    )
+    height_range: Annotated[
+        tuple[float, float] | None, _option("Metres of an image's lowest and highest code.", "LO HI")
+    ] = None
+    resample: Annotated[float | None, _option("A new spacing, in metres.", "M")] = None
+    crop: Annotated[
+        tuple[float, float, float, float] | None, _option("Metres from the north-west sample.", "X0 Z0 X1 Z1")
+    ] = None
+    nodata: Annotated[str, _option("What gaps become: auto, fill or a height in metres.", "HOW")] = "auto"
+
+    def load(self, file: Path | None) -> World:
+        """Without a file, a generated landscape."""
+        if file is None:
+            if self != Source():
+                raise SculptError(
+                    "the options for reading a file were given, but no file; name one or leave them out"
+                )
+            return World.generate()
+        try:
+            nodata: str | float = float(self.nodata)
+        except ValueError:
+            nodata = self.nodata
+        with warnings.catch_warnings(action="ignore", category=SculptWarning):
+            world = World.from_file(file, self.cell_size, self.height_range, self.resample, self.crop, nodata)
+        for note in world.notes:
+            typer.echo(f"note: {note}", err=True)
+        return world
+
+
+def with_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer the fields of Source in place of the command's `source` parameter."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        command(
+            source=Source(**{item.name: arguments.pop(item.name) for item in fields(Source)}), **arguments
+        )
+
+    parameters = {**inspect.signature(command).parameters, **inspect.signature(Source).parameters}
+    del parameters["source"]
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters.values()]
+    wrapper.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return wrapper

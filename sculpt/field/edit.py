@@ -1,0 +1,143 @@
+"""One stroke's changes to the field, which are kept or rolled back as a whole."""
+
+from collections.abc import Iterable
+
+from sculpt.checks import LATTICE_LIMIT
+from sculpt.field import ground
+from sculpt.field.dirty import blocks_touching
+from sculpt.field.field import Field, check_reach
+from sculpt.field.lattice import CELLS, CHUNK_BYTES, ColumnKey, Part, stored
+from sculpt.field.patch import Patch
+from sculpt.field.survey import settle
+from sculpt.field.workspace import Transfer
+from sculpt.geometry.box import Box
+
+_SEAM_MARGIN = 2
+"""Volume brushes stay this many lines clear of height columns: the face's line and those its normals read."""
+_SHARED_SLIDE = 80
+"""Columns whose changes fit in a square this wide are slid together."""
+
+
+class Edit:
+    """Brushes announce each write with `write_tiles` or `write_chunks`, and then scatter to what is returned."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self.patch = Patch(field)
+        self._unslid: dict[ColumnKey, Box] = {}
+        self._slid: dict[ColumnKey, Box] = {}
+        self._begun_heights = False
+        field.edit = self
+
+    @property
+    def is_open(self) -> bool:
+        return self.field.edit is self
+
+    def begin_heights(self) -> None:
+        """Call before reading heights to change them."""
+        if not self._begun_heights:
+            settle(self.field)
+            self._begun_heights = True
+
+    def write_tiles(self, parts: list[Part], box: Box) -> Transfer:
+        """`parts` are about to be written, changing no height outside `box`."""
+        field = self.field
+        self.patch.save_tiles(parts)
+        field.dirty.mark_rows(parts)
+        field.tiles.changed(parts[0].key, parts[-1].key)
+        if columns := field.chunks.columns:
+            felt = box.grow(1).clip(
+                field.lattice.ground
+            )  # A line's distances depend on its neighbours' heights.
+            for part in field.lattice.tile_parts(felt):
+                if (column := part.key[::2]) in columns:
+                    self._unslid[column] = felt.clip(stored(part.key)).union(self._unslid.get(column))
+        return Transfer(parts, field.tiles.slot)
+
+    def limit_heights(self, reach: float) -> None:
+        """Fails if a height has left the lattice. `reach` is an upper bound, which usually saves looking."""
+        field = self.field
+        if reach > LATTICE_LIMIT * field.lattice.cell_size:
+            reach = float(abs(field.tiles.ranges()).max())
+            check_reach(reach, field.lattice.cell_size)
+        field.reach = max(field.reach, reach)
+
+    def promote(self, box: Box, keeps_air: bool, keeps_solid: bool) -> bool:
+        """Makes volume columns under a dab. Returns False, and makes none, if it is sure to change nothing."""
+        field = self.field
+        columns = list(field.lattice.columns_in(box.grow(_SEAM_MARGIN)))
+        wanted = [column for column in columns if column not in field.chunks.columns]
+        if len(wanted) == len(columns):
+            near = field.tiles.ranges(columns[0], columns[-1]) / field.lattice.cell_size
+            low, high = near.min(), near.max()
+            clear = high - low + CELLS // 4  # Beyond the band of any line here.
+            if (keeps_air and box.y0 > high + clear) or (keeps_solid and box.y1 < low - clear):
+                return False
+        if len(columns) > 9:
+            spawned = len(columns) * ((box.y1 - box.y0) // CELLS) // 2
+            field.gpu.memory.require("this brush", (len(wanted) + spawned) * CHUNK_BYTES, "use a smaller one")
+        for column in wanted:
+            ground.promote(field, self.patch, column)
+            field.gpu.guard.checkpoint()
+        return True
+
+    def write_chunks(self, parts: list[Part], box: Box) -> Transfer:
+        """`parts` are about to be written, changing no sample outside `box`."""
+        field = self.field
+        self.patch.save_chunks(parts)
+        for part in parts:
+            field.dirty.mark_blocks(part.key, blocks_touching(part.key, box))
+        self._unsurvey({part.key[::2] for part in parts}, box)
+        return Transfer(parts, field.chunks.slot)
+
+    def flush(self) -> None:
+        """Carries changed heights into the volume columns under them. Dabs leave this until it is needed."""
+        while self._unslid:
+            columns = list(self._unslid)
+            area = _union(self._unslid.values())
+            if area is None or max(area.size) > _SHARED_SLIDE:
+                columns = columns[:1]
+                area = self._unslid[columns[0]]
+            self._slide(area.levels(0, 1))
+            for column in columns:
+                del self._unslid[column]
+            self.field.gpu.guard.checkpoint()
+
+    def commit(self) -> None:
+        """Keeps the changes. If it raises, they can still be rolled back."""
+        self.flush()
+        self.field.gpu.guard.checkpoint()
+        if self.patch.spawned or self.patch.promoted:
+            self.field.tidy()  # So that memory never grows without the unused part being taken back.
+        self.patch.release()
+        self.field.edit = None
+
+    def roll_back(self) -> None:
+        if self.is_open:
+            self.patch.roll_back()
+            self.field.edit = None
+
+    def _slide(self, area: Box) -> None:
+        field, lattice = self.field, self.field.lattice
+        near = [column for column in lattice.columns_in(area.grow(3)) if column in field.chunks.columns]
+        earlier = _union(self._slid[column] for column in near if column in self._slid)
+        work = ground.slide(field, self.patch, area, earlier)
+        parts = lattice.chunk_parts(work.box, field.chunks.columns)
+        work.scatter(self.write_chunks(parts, work.box))
+        for column in near:
+            self._slid[column] = work.box.union(self._slid.get(column))
+        field.dirty.seams.update(lattice.columns_in(area.grow(_SEAM_MARGIN)))
+
+    def _unsurvey(self, columns: Iterable[ColumnKey], box: Box) -> None:
+        unsurveyed = self.field.unsurveyed
+        for column in columns:
+            x, z = column[0] * CELLS, column[1] * CELLS
+            if box.x0 <= x + CELLS and x < box.x1 and box.z0 <= z + CELLS and z < box.z1:
+                unsurveyed[column] = box.union(unsurveyed.get(column))
+
+
+def _union(boxes: Iterable[Box]) -> Box | None:
+    result = None
+    for box in boxes:
+        result = box.union(result)
+    return result

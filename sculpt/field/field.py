@@ -1,0 +1,98 @@
+"""All the samples of one world."""
+
+from typing import Protocol
+
+import numpy as np
+
+from sculpt import checks
+from sculpt.checks import LATTICE_LIMIT
+from sculpt.errors import SculptError
+from sculpt.field.chunks import Chunks
+from sculpt.field.dirty import Dirty
+from sculpt.field.lattice import CHUNK_BYTES, LAYER_BYTES, ColumnKey, Lattice
+from sculpt.field.tiles import Tiles
+from sculpt.field.workspace import PIECE_SAMPLES, Workspace
+from sculpt.geometry.box import Box
+from sculpt.gpu import device
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.pool import Pool
+
+
+class OpenEdit(Protocol):
+    def flush(self) -> None: ...
+
+    def roll_back(self) -> None: ...
+
+
+class Field:
+    def __init__(self, gpu: Gpu, lattice: Lattice) -> None:
+        self.gpu, self.lattice = gpu, lattice
+        self.tiles = Tiles(gpu, lattice)
+        self.chunks = Chunks(gpu, lattice)
+        self.dirty = Dirty()
+        self.unsurveyed: dict[ColumnKey, Box] = {}
+        """Lines of volume columns whose topmost surface may differ from their tile."""
+        self.reach = 0.0
+        """No height is farther than this from zero, in metres."""
+        self.tile_patches = Pool(gpu.memory, "height patches", LAYER_BYTES, first_page=128)
+        self.chunk_patches = Pool(gpu.memory, "volume patches", CHUNK_BYTES, first_page=8)
+        self.edit: OpenEdit | None = None
+
+    def check_idle(self) -> None:
+        if self.edit:
+            raise SculptError("another stroke is still open on this world; finish or cancel it first")
+
+    def catch_up(self) -> None:
+        """Call before reading the field, which may be in the middle of a live stroke."""
+        if self.edit:
+            try:
+                self.edit.flush()
+            except SculptError:
+                self.edit.roll_back()
+                raise
+
+    def tidy(self) -> None:
+        """Frees all-air and all-solid chunks. Not during a stroke, whose patch refers to them."""
+        for key in self.chunks.sweep():
+            self.dirty.mark_blocks(key)
+
+
+def make_lattice(shape: tuple[int, ...], cell_size: object) -> Lattice:
+    if len(shape) != 2 or not all(2 <= n <= LATTICE_LIMIT + 1 for n in shape):
+        raise SculptError(
+            f"a world is (rows, cols) with 2 to {LATTICE_LIMIT + 1} samples on each axis, not {shape}"
+        )
+    size = checks.number("cell_size", checks.positive("cell_size", cell_size), 1e-9, 1e9)
+    return Lattice(shape[0], shape[1], size)
+
+
+def check_reach(reach: float, cell_size: float, what: str = "the ground") -> None:
+    if reach > LATTICE_LIMIT * cell_size:
+        raise SculptError(
+            f"{what} would reach {reach:g} m from zero, past the limit of {LATTICE_LIMIT} cells of "
+            f"{cell_size:g} m; use a larger cell_size, or heights nearer zero"
+        )
+
+
+def from_heights(array: object, cell_size: object) -> Field:
+    heights = checks.real_array("heights", array)
+    lattice = make_lattice(heights.shape, cell_size)
+    gpu = device.current()
+    with gpu.guard:
+        field = Field(gpu, lattice)
+        for piece in lattice.ground.pieces(PIECE_SAMPLES):
+            work = Workspace(gpu, lattice, piece)
+            rows = heights[piece.z0 : piece.z1]
+            low, high = float(rows.min()), float(rows.max())
+            if not np.isfinite([low, high]).all():
+                row, col = np.argwhere(~np.isfinite(rows))[0]
+                raise SculptError(
+                    f"heights must be finite, but [{piece.z0 + row}, {col}] is {rows[row, col]}; fill the gaps first"
+                )
+            field.reach = max(field.reach, -low, high)
+            check_reach(field.reach, lattice.cell_size)
+            padding = (0, 0), (-work.box.x0, work.box.x1 - lattice.cols)
+            gpu.write(work.buffer, np.pad(np.ascontiguousarray(rows, np.float32), padding, "edge"))
+            field.tiles.scatter(work)
+            gpu.guard.checkpoint()
+    return field

@@ -1,0 +1,82 @@
+"""Procedural land, filled once on the GPU."""
+
+import math
+from typing import NamedTuple
+
+from sculpt import checks
+from sculpt.errors import SculptError
+from sculpt.field.field import Field, check_reach, make_lattice
+from sculpt.field.workspace import FRAME, PIECE_SAMPLES, TRANSFER, Transfer, Workspace
+from sculpt.gpu import device
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Struct, f32, u32, vec2f
+
+
+class _Kind(NamedTuple):
+    relief: float  # By default, as a share of the feature size.
+    uplift: float  # More of it leaves less plain.
+    rounding: float  # Of the crests.
+    erosion: float
+    island: float = 0.0
+
+
+KINDS = {
+    "mountains": _Kind(relief=0.34, uplift=0.0, rounding=0.002, erosion=0.17),
+    "hills": _Kind(relief=0.15, uplift=0.1, rounding=0.08, erosion=0.06),
+    "plains": _Kind(relief=0.05, uplift=-0.3, rounding=0.15, erosion=0.05),
+    "island": _Kind(relief=0.3, uplift=0.0, rounding=0.004, erosion=0.15, island=1.0),
+}
+
+_LAND = Struct(
+    "Land",
+    half_extent=vec2f,
+    feature_cells=f32,
+    seed=u32,
+    octaves=u32,
+    uplift=f32,
+    rounding=f32,
+    erosion=f32,
+    island=f32,
+)
+_RESCALE = Struct("Rescale", zero=f32, factor=f32)
+_GENERATE = Kernel("field/generate.wgsl", FRAME, _LAND)
+_GATHER_RESCALED = Kernel("field/rescale.wgsl", *TRANSFER, _RESCALE)
+
+
+def generate(
+    shape: object, seed: object, cell_size: object, relief: object, feature_size: object, kind: str
+) -> Field:
+    sizes = checks.real_array("shape", shape)
+    if sizes.dtype.kind == "f":
+        raise SculptError(f"shape must be whole numbers (rows, cols), not {shape}")
+    lattice = make_lattice(tuple(sizes.ravel().tolist()), cell_size)
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise SculptError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    style = KINDS[kind]
+    cell, nx, nz = lattice.cell_size, lattice.cols - 1, lattice.rows - 1
+    feature = max(math.sqrt(nx * nz) / 1.6, 2) * cell if feature_size is None else feature_size
+    feature = checks.number("feature_size", feature, 2 * cell, 1e6 * cell)
+    height = style.relief * feature if relief is None else checks.number("relief", relief, low=0)
+    check_reach(height, cell, "the relief")
+    cells = feature / cell
+    octaves = min(max(math.floor(math.log2(cells / 5 / 3.5)) + 1, 1), 10)  # The finest is 3.5 cells or more.
+    seed = checks.integer("seed", seed, 0, 2**32 - 1)
+    land = _LAND.pack(nx / 2 / cells, nz / 2 / cells, cells, seed, octaves, *style[1:])
+
+    gpu = device.current()
+    with gpu.guard:
+        field = Field(gpu, lattice)
+        for piece in lattice.ground.pieces(PIECE_SAMPLES // 4):
+            work = Workspace(gpu, lattice, piece)
+            field.tiles.scatter(work.run(_GENERATE, work.box.samples, land=land))
+            gpu.guard.checkpoint()
+        ranges = field.tiles.ranges()
+        low, high = float(ranges.min()), float(ranges.max())
+        rescale = _RESCALE.pack(0.0 if style.island else low, height / (high - low or 1))
+        # These pieces are whole rows, so none overlaps another and no sample is rescaled twice.
+        for piece in lattice.ground.pieces(PIECE_SAMPLES):
+            work = Workspace(gpu, lattice, piece)
+            parts = Transfer(lattice.tile_parts(work.box), field.tiles.slot)
+            field.tiles.scatter(work.gather(parts, _GATHER_RESCALED, rescale=rescale))
+        field.reach = height
+    return field

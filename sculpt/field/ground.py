@@ -1,0 +1,116 @@
+"""From heights to volume: filling a promoted column, and moving the ground of one that exists."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sculpt.errors import SculptError
+from sculpt.field.chunks import Column
+from sculpt.field.extremes import uniform_sides
+from sculpt.field.field import Field
+from sculpt.field.lattice import CELLS, LATTICE, UNIT, ColumnKey, in_quads, part_of, stored
+from sculpt.field.patch import Patch
+from sculpt.field.workspace import FRAME, Locate, Transfer, Workspace, frame
+from sculpt.geometry.box import Box
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Constants, Struct, f32, i32
+from sculpt.gpu.memory import Buffer
+
+LINE = Struct("Line", level=i32, scale=f32, lower=f32, upper=f32)
+"""See `lib/line.wgsl`."""
+MOST_RELIEF = 4096
+"""The most cells that the ground of one volume column may span vertically. It bounds the shaders' loops."""
+
+_CAP_MARGIN = 6
+_DECLARED = (LATTICE, FRAME, LINE, Constants(CAP_MARGIN=_CAP_MARGIN))
+_LINES = Kernel("field/lines.wgsl", *_DECLARED)
+_FILL = Kernel("field/fill.wgsl", *_DECLARED)
+_SLIDE = Kernel("field/slide.wgsl", *_DECLARED)
+
+
+class _Lines(NamedTuple):
+    buffer: Buffer
+    values: np.ndarray
+
+
+def _lines(field: Field, area: Box, label: str, locate: Locate | None = None) -> _Lines:
+    gpu = field.gpu
+    heights = field.tiles.gather(area.grow(1).clip(field.lattice.ground), locate=locate)
+    lines = gpu.memory.scratch(label, area.samples * LINE.size)
+    place = frame(field.lattice, area)
+    gpu.run(_LINES, area.samples, frame=heights.frame, area=place, heights=heights.buffer, lines=lines)
+    return _Lines(lines, gpu.read(lines, LINE.dtype, area.samples))
+
+
+def _with_margin(area: Box, lower: float, upper: float) -> Box:
+    return area.levels(math.floor(lower) - _CAP_MARGIN - 1, math.ceil(upper) + _CAP_MARGIN + 2)
+
+
+def _check_relief(box: Box, cell_size: float) -> None:
+    if box.y1 - box.y0 > MOST_RELIEF:
+        raise SculptError(
+            f"the ground near x = {max(box.x0, 0) * cell_size:g}, z = {max(box.z0, 0) * cell_size:g} would "
+            f"span more than {MOST_RELIEF} cells of height within {CELLS} cells, which is too steep to hold "
+            "caves; use a larger cell size or a gentler brush"
+        )
+
+
+def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
+    """Turns a height column into a volume column with the same surface."""
+    gpu, lattice, chunks = field.gpu, field.lattice, field.chunks
+    cx, cz = column
+    area = stored((cx, 0, cz)).levels(0, 1)
+    lines = _lines(field, area, "lines")
+    band = _with_margin(area, lines.values["lower"].min(), lines.values["upper"].max())
+    _check_relief(band, lattice.cell_size)
+    levels = {part.key[1] for part in lattice.chunk_parts(band, [column])}
+    floor = min(levels)
+
+    # Neighbours keep what they already store of this column, even where that is far from today's ground.
+    neighbours = [other for _, other in lattice.around(column) if other in chunks.columns]
+    shared = area.clip(lattice.ground).levels(-(1 << 20), 1 << 20)
+    far = [
+        part_of(key, shared) for other in neighbours for key in chunks.stack(other) if key[1] not in levels
+    ]
+    levels.update(
+        part.key[1] for part, side in zip(far, uniform_sides(gpu, far, chunks.slot), strict=True) if not side
+    )
+
+    chunks.columns[column] = Column(floor)
+    patch.promoted.add(column)
+    field.unsurveyed[column] = area
+    field.dirty.seams.update(lattice.columns_in(area))
+    for cy in sorted(levels):
+        key = (cx, cy, cz)
+        work = Workspace(gpu, lattice, stored(key)).run(_FILL, area.samples // 4, lines=lines.buffer)
+        work.gather(Transfer([part_of((x, cy, z), work.box) for x, z in neighbours], chunks.slot))
+        chunks.put(key, chunks.pool.take())
+        work.scatter(Transfer([part_of(key, work.box)], chunks.slot))
+        chunks.suspects.add(key)
+        field.dirty.mark_blocks(key)
+
+
+def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> Workspace:
+    """The volume over `area`, with its ground moved from the patch's heights to the field's.
+
+    The result also covers the levels of `earlier`, to take back what the stroke did there before.
+    """
+    lattice = field.lattice
+    area = in_quads(area)
+    before, after = _lines(field, area, "lines before", patch.tile), _lines(field, area, "lines")
+    was, now = before.values, after.values
+    shift = (now["level"] - was["level"]) / UNIT
+    box = _with_margin(
+        area,
+        min(now["lower"].min(), (was["lower"] + np.minimum(shift, 0)).min()),
+        max(now["upper"].max(), (was["upper"] + np.maximum(shift, 0)).max()),
+    )
+    if earlier:
+        box = box.union(area.levels(earlier.y0, earlier.y1))
+    _check_relief(box, lattice.cell_size)
+    start = Workspace(field.gpu, lattice, box, "start")
+    start.gather(Transfer(lattice.chunk_parts(box, field.chunks.columns), patch.chunk))
+    return start.twin("work").run(
+        _SLIDE, area.samples, before=before.buffer, after=after.buffer, start=start.buffer
+    )

@@ -1,0 +1,151 @@
+"""Reading the field: all heights, and heights and distances at points. Points are float64, in cells."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sculpt import checks
+from sculpt.checks import LATTICE_LIMIT
+from sculpt.field.chunks import ORIGIN
+from sculpt.field.field import Field
+from sculpt.field.ground import LINE
+from sculpt.field.lattice import BAND, CELLS, LATTICE, STORED, UNIT, ColumnKey
+from sculpt.field.patch import Patch
+from sculpt.field.survey import survey
+from sculpt.field.workspace import FRAME, PIECE_SAMPLES, frame
+from sculpt.gpu.batch import BATCH, map_items
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Struct, i32, vec3f, vec3i
+from sculpt.gpu.pool import Slot
+
+_PROBE = Struct("Probe", cell=vec3i, address=i32, offset=vec3f)
+_DECLARED = (LATTICE, BATCH, _PROBE)
+_TILE_HEIGHT = Kernel("field/tile_height.wgsl", *_DECLARED)
+_TILE_DISTANCE = Kernel("field/tile_distance.wgsl", *_DECLARED, FRAME, LINE)
+_CHUNK_FLOOR = Kernel("field/chunk_floor.wgsl", *_DECLARED)
+_CHUNK_DISTANCE = Kernel("field/chunk_distance.wgsl", *_DECLARED)
+
+
+def heights(field: Field) -> np.ndarray:
+    lattice = field.lattice
+    checks.host_memory("the array of heights", 4 * lattice.ground.samples, "use height_at on a part of it")
+    result = np.empty((lattice.rows, lattice.cols), np.float32)
+    for piece in lattice.ground.pieces(PIECE_SAMPLES):
+        field.tiles.gather(piece).read_heights(result, piece)
+        field.gpu.guard.checkpoint()
+    for column in field.unsurveyed:
+        work, box = survey(field, column)
+        work.read_heights(result, box)
+        field.gpu.guard.checkpoint()
+    return result
+
+
+def height_at(
+    field: Field, xz: np.ndarray, below: np.ndarray | None = None, patch: Patch | None = None
+) -> np.ndarray:
+    """Metres, or NaN where there is no floor. With a volume stroke's `patch`, as that stroke found them."""
+    cell_size, chunks = field.lattice.cell_size, field.chunks
+    limits = (
+        np.full(len(xz), np.inf) if below is None else below + 2 / UNIT
+    )  # A floor is under its own height.
+    points = _Points(field, np.column_stack([xz[:, 0], np.zeros(len(xz)), xz[:, 1]]))
+    result = np.full(len(xz), np.nan)
+
+    on_tiles, groups = points.sort(patch.promoted if patch else set())
+    found = points.ask_tiles(_TILE_HEIGHT, on_tiles)
+    result[on_tiles] = np.where(found <= limits[on_tiles] * cell_size, found, np.nan)
+
+    asked = [
+        (members, key[1] * CELLS, slot)
+        for column, members in groups
+        for key in chunks.stack(column)
+        if chunks.is_own(slot := patch.chunk(key) if patch else chunks.slot(key))
+    ]
+    if asked:
+        members, bottoms, slots = zip(*asked, strict=True)
+        who, bottom = np.concatenate(members), np.repeat(bottoms, [len(group) for group in members])
+        probes = points.probes(who)
+        probes["offset"][:, 1] = np.clip(limits[who] - bottom, -1, CELLS)
+        floors = points.ask_chunks(_CHUNK_FLOOR, probes, members, slots)
+        np.fmax.at(result, who, np.where(floors >= 0, (bottom + floors) * cell_size, np.nan))
+    return result
+
+
+def distance(field: Field, xyz: np.ndarray) -> np.ndarray:
+    """Metres. Beyond the world's sides there is only air."""
+    lattice = field.lattice
+    points = _Points(field, xyz)
+    result = np.full(len(xyz), BAND)
+    on_tiles, groups = points.sort(set())
+    result[on_tiles] = points.ask_tiles(_TILE_DISTANCE, on_tiles, frame=frame(lattice, lattice.ground))
+    asked = [
+        (group, field.chunks.slot((cx, cy, cz)))
+        for (cx, cz), members in groups
+        for cy, group in _groups(points.cell[members, 1] // CELLS, members)
+    ]
+    if asked:
+        members, slots = zip(*asked, strict=True)
+        who = np.concatenate(members)
+        result[who] = points.ask_chunks(_CHUNK_DISTANCE, points.probes(who), members, slots)
+    return result * lattice.cell_size
+
+
+def _groups(labels: np.ndarray, members: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    order = np.argsort(labels, kind="stable")
+    values, starts = np.unique(labels[order], return_index=True)
+    return zip(values.tolist(), np.split(members[order], starts[1:]), strict=False)
+
+
+class _Points:
+    """Points split into a column, a cell and an offset in it, so that far ones are as exact as near ones."""
+
+    def __init__(self, field: Field, xyz: np.ndarray) -> None:
+        self._field = field
+        lattice = field.lattice
+        # The rounding puts `col * cell_size / cell_size` back on its sample.
+        xyz = np.rint(np.clip(xyz, -2 * LATTICE_LIMIT, 2 * LATTICE_LIMIT) * 2.0**30) * 2.0**-30
+        x, z = xyz[:, 0], xyz[:, 2]
+        self._inside = (x >= 0) & (x <= lattice.cols - 1) & (z >= 0) & (z <= lattice.rows - 1)
+        whole = np.floor(xyz)
+        self.cell, self._offset = whole.astype(np.int32), (xyz - whole).astype(np.float32)
+        self._cx = np.minimum(self.cell[:, 0] // CELLS, lattice.nx - 1)
+        self._cz = np.minimum(self.cell[:, 2] // CELLS, lattice.nz - 1)
+
+    def sort(self, as_tiles: set[ColumnKey]) -> tuple[np.ndarray, list[tuple[ColumnKey, np.ndarray]]]:
+        """The points over height columns, and those in each volume column."""
+        nx = self._field.lattice.nx
+        inside = np.flatnonzero(self._inside)
+        numbers = self._cz[inside] * nx + self._cx[inside]
+        volumes = [cz * nx + cx for cx, cz in self._field.chunks.columns.keys() - as_tiles]
+        in_volume = np.isin(numbers, volumes)
+        groups = _groups(numbers[in_volume], inside[in_volume])
+        return inside[~in_volume], [((number % nx, number // nx), members) for number, members in groups]
+
+    def probes(self, who: np.ndarray) -> np.ndarray:
+        """Their addresses are relative to the tile's or chunk's sample (0, 0, 0)."""
+        probes = np.zeros(len(who), _PROBE.dtype)
+        cell = probes["cell"] = self.cell.take(who, axis=0)
+        probes["offset"] = self._offset.take(who, axis=0)
+        probes["address"] = (cell[:, 2] - self._cz[who] * CELLS) * STORED + cell[:, 0] - self._cx[who] * CELLS
+        return probes
+
+    def ask_tiles(self, kernel: Kernel, who: np.ndarray, **bindings: bytes) -> np.ndarray:
+        tiles = self._field.tiles
+        probes = self.probes(who)
+        page_of, origins = tiles.addresses(self._cx[who], self._cz[who])
+        probes["address"] += origins
+        pages = [{"store": page} for page in tiles.pages]
+        return map_items(self._field.gpu, kernel, probes, page_of, pages, np.float32, **bindings)
+
+    def ask_chunks(
+        self, kernel: Kernel, probes: np.ndarray, groups: Sequence[np.ndarray], slots: Sequence[Slot]
+    ) -> np.ndarray:
+        """The probes come in groups, each for the chunk in one slot."""
+        counts = [len(group) for group in groups]
+        numbers = {page: number for number, page in enumerate(dict.fromkeys(slot.page for slot in slots))}
+        origins = np.repeat([slot.start // 4 + ORIGIN for slot in slots], counts)
+        probes["address"] += origins + probes["cell"][:, 1] % CELLS * STORED**2
+        page_of = np.repeat([numbers[slot.page] for slot in slots], counts)
+        return map_items(
+            self._field.gpu, kernel, probes, page_of, [{"store": page} for page in numbers], np.float32
+        )

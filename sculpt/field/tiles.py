@@ -1,0 +1,72 @@
+"""Height tiles: one for every column, in metres.
+
+Under a volume column the tile is a record of the topmost surface, which `survey` brings up to date.
+"""
+
+from typing import TypeVar
+
+import numpy as np
+
+from sculpt.field.extremes import extremes
+from sculpt.field.lattice import LAYER_BYTES, STORED, ColumnKey, Key, Lattice, Part
+from sculpt.field.workspace import Locate, Transfer, Workspace
+from sculpt.geometry.box import Box
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.pool import Slot
+
+Index = TypeVar("Index", int, np.ndarray)
+
+PAGE_TILES = 1024
+"""Keeps a page of the tiles' vertices, which are four times as large, within one binding."""
+
+
+class Tiles:
+    """Tiles lie in row order, so an address is arithmetic and no table grows with the world."""
+
+    def __init__(self, gpu: Gpu, lattice: Lattice) -> None:
+        self._gpu, self._lattice = gpu, lattice
+        count = lattice.nx * lattice.nz
+        gpu.memory.require(
+            f"a world of {lattice.rows} x {lattice.cols} samples", count * LAYER_BYTES, "crop or resample it"
+        )
+        self.pages = [
+            gpu.memory.buffer("heights", min(PAGE_TILES, count - first) * LAYER_BYTES)
+            for first in range(0, count, PAGE_TILES)
+        ]
+        self._ranges = np.empty((lattice.nz, lattice.nx, 2), np.float32)
+        self._unmeasured = np.ones((lattice.nz, lattice.nx), bool)
+
+    def slot(self, key: Key) -> Slot:
+        page, index = divmod(key[2] * self._lattice.nx + key[0], PAGE_TILES)
+        return Slot(self.pages[page], index * LAYER_BYTES)
+
+    def addresses(self, cx: Index, cz: Index) -> tuple[Index, Index]:
+        """The page of each tile, and the index in it of the tile's sample (0, 0)."""
+        page, index = divmod(cz * self._lattice.nx + cx, PAGE_TILES)
+        return page, index * STORED**2 + STORED + 1
+
+    def gather(self, box: Box, label: str = "work", locate: Locate | None = None) -> Workspace:
+        work = Workspace(self._gpu, self._lattice, box, label)
+        return work.gather(Transfer(self._lattice.tile_parts(work.box), locate or self.slot))
+
+    def scatter(self, work: Workspace) -> None:
+        parts = self._lattice.tile_parts(work.box)
+        work.scatter(Transfer(parts, self.slot))
+        self.changed(parts[0].key, parts[-1].key)
+
+    def changed(self, first: Key, last: Key) -> None:
+        self._unmeasured[first[2] : last[2] + 1, first[0] : last[0] + 1] = True
+
+    def ranges(self, first: ColumnKey = (0, 0), last: ColumnKey | None = None) -> np.ndarray:
+        """The lowest and highest height of each tile from `first` to `last`, as [cz, cx, 2]."""
+        last = last or (self._lattice.nx, self._lattice.nz)
+        window = np.s_[first[1] : last[1] + 1, first[0] : last[0] + 1]
+        rows, cols = np.nonzero(self._unmeasured[window])
+        rows, cols = rows + first[1], cols + first[0]
+        parts = []
+        for cx, cz in zip(cols.tolist(), rows.tolist(), strict=True):
+            own = self._lattice.own((cx, 0, cz)).levels(0, 1)
+            parts.append(Part((cx, 0, cz), *own[:3], *own.size, STORED + 1))
+        self._ranges[rows, cols] = extremes(self._gpu, parts, self.slot)
+        self._unmeasured[rows, cols] = False
+        return self._ranges[window]

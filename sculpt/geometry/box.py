@@ -1,0 +1,55 @@
+"""Boxes of lattice samples."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    """Samples from (x0, y0, z0) up to but not including (x1, y1, z1). A box of heights has y from 0 to 1."""
+
+    x0: int
+    y0: int
+    z0: int
+    x1: int
+    y1: int
+    z1: int
+
+    @property
+    def size(self) -> tuple[int, int, int]:
+        return self.x1 - self.x0, self.y1 - self.y0, self.z1 - self.z0
+
+    @property
+    def samples(self) -> int:
+        x0, y0, z0, x1, y1, z1 = self
+        return (x1 - x0) * (y1 - y0) * (z1 - z0) if x0 < x1 and y0 < y1 and z0 < z1 else 0
+
+    def clip(self, other: "Box") -> "Box":
+        """The common part, which has no samples where the two do not meet."""
+        return Box(*map(max, self[:3], other[:3]), *map(min, self[3:], other[3:]))
+
+    def union(self, other: "Box | None") -> "Box":
+        if other is None:
+            return self
+        return Box(*map(min, self[:3], other[:3]), *map(max, self[3:], other[3:]))
+
+    def grow(self, sideways: int, vertically: int = 0) -> "Box":
+        x0, y0, z0, x1, y1, z1 = self
+        return Box(
+            x0 - sideways, y0 - vertically, z0 - sideways, x1 + sideways, y1 + vertically, z1 + sideways
+        )
+
+    def levels(self, y0: int, y1: int) -> "Box":
+        return Box(self.x0, y0, self.z0, self.x1, y1, self.z1)
+
+    def pieces(self, most: int) -> Iterator["Box"]:
+        """Cuts the box into parts of at most `most` samples, keeping rows whole for as long as it can."""
+        if self.samples <= most:
+            yield self
+            return
+        _, ny, nz = self.size
+        axis = 1 if ny > 1 and ny >= nz else 2 if nz > 1 else 0
+        middle = (self[axis] + self[axis + 3]) // 2
+        low, high = list(self), list(self)
+        low[axis + 3] = high[axis] = middle
+        yield from Box(*low).pieces(most)
+        yield from Box(*high).pieces(most)

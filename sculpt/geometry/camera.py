@@ -1,0 +1,78 @@
+"""Cameras, and their matrices: for column vectors, with reversed depth (1 is nearest, 0 is farthest)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+from pyrr import matrix44
+
+from sculpt import checks
+from sculpt.errors import SculptError
+
+
+@dataclass(frozen=True, init=False)
+class Camera:
+    """Looks from `position` at `target` with y up. `fov` is vertical, in degrees; nothing nearer than `near` shows."""
+
+    position: tuple[float, ...]
+    target: tuple[float, ...]
+    fov: float
+    near: float
+
+    def __init__(
+        self, position: npt.ArrayLike, target: npt.ArrayLike, fov: float = 50, near: float | None = None
+    ) -> None:
+        for name, value in (("position", position), ("target", target)):
+            point = checks.points(name, value, (3,))
+            if point.ndim != 1:
+                raise SculptError(f"{name} must be one (x, y, z) point, not an array of shape {point.shape}")
+            object.__setattr__(self, name, tuple(point.tolist()))
+        if self.distance < 1e-12:
+            raise SculptError("the camera's position and target are the same point; move one of them")
+        object.__setattr__(self, "fov", checks.number("fov", fov, 0.01, 179))
+        near = min(self.distance / 1000, 0.1) if near is None else checks.positive("near", near)
+        object.__setattr__(self, "near", near)
+
+    @property
+    def distance(self) -> float:
+        return math.dist(self.position, self.target)
+
+    def matrix(self, aspect: float, origin: npt.ArrayLike = (0, 0, 0)) -> np.ndarray:
+        """The 4 x 4 view-projection of points measured from `origin`. Depth is `near` over the distance ahead."""
+        projection = matrix44.create_perspective_projection(self.fov, aspect, 1, 2, dtype=float).T
+        projection[2] = (0, 0, 0, self.near)
+        return projection @ look(np.subtract(self.position, origin), np.subtract(self.target, self.position))
+
+
+def look(eye: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """The view matrix. Looking straight up or down, north is at the top."""
+    forward = direction / np.linalg.norm(direction)
+    up = (0.0, 1.0, 0.0) if math.hypot(forward[0], forward[2]) > 1e-9 else (0.0, 0.0, -1.0)
+    turn = matrix44.create_look_at(np.zeros(3), forward, np.array(up), dtype=float).T
+    return turn @ matrix44.create_from_translation(-eye, dtype=float).T
+
+
+def parallel(centre: np.ndarray, direction: np.ndarray, radius: float, depth: float) -> np.ndarray:
+    """An orthographic view-projection, `radius` to each side of `centre` and `depth` before and behind it."""
+    projection = np.diag([1 / radius, 1 / radius, 0.5 / depth, 1])
+    projection[2, 3] = 0.5
+    return projection @ look(centre, direction)
+
+
+def framing(low: np.ndarray, high: np.ndarray, aspect: float) -> Camera:
+    """A view of a whole box, from above its south-west."""
+    centre, fov = (low + high) / 2, 35
+    back = np.array([-0.38, 0.55, 0.74])
+    turn = look(np.zeros(3), -back)[:3, :3]
+    corners = (np.array(np.meshgrid(*zip(low, high, strict=True))).reshape(3, -1).T - centre) @ turn.T
+    slopes = math.tan(math.radians(fov / 2)) * np.array([aspect, 1])
+    distance = (abs(corners[:, :2]) / slopes + corners[:, 2:]).max()
+    return Camera(centre + turn[2] * distance, centre, fov)
+
+
+def in_view(matrix: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Which boxes (..., 3) are not wholly beyond one side of the view."""
+    planes = matrix[3] + np.concatenate([matrix[:2], -matrix[:2]])
+    nearest = high @ np.maximum(planes[:, :3], 0).T + low @ np.minimum(planes[:, :3], 0).T
+    return (nearest + planes[:, 3] >= 0).all(axis=-1)

@@ -1,0 +1,187 @@
+"""Records work for one device, and is the one place that submits it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+import wgpu
+
+from sculpt.gpu.guard import Guard
+from sculpt.gpu.kernel import GROUP, Kernel, Pipeline
+from sculpt.gpu.layout import UNIFORM_BYTES
+from sculpt.gpu.memory import Buffer, Memory
+
+T = TypeVar("T")
+
+_ARENA_BYTES = 1 << 19
+_UNIFORM_ALIGNMENT = 256
+_MAX_GROUPS = 65_535
+_PIECE_BYTES = 16 << 20
+# Past either of these the recorded work is finished first, which bounds both memory and the wait for Ctrl-C.
+_BACKLOG_DISPATCHES = 512
+_BACKLOG_THREADS = 1 << 22
+
+
+class Gpu:
+    """Commands pile up in one encoder until a result is needed, so an edit and its remesh share a submit.
+
+    Uniform values are plain bytes. They are gathered in one arena, written once a submit and bound by
+    dynamic offset, so a dispatch makes neither a buffer nor a bind group.
+    """
+
+    def __init__(self, device: wgpu.GPUDevice) -> None:
+        self.device = device
+        self.guard = Guard()
+        self._bind_groups: dict[tuple[Any, ...], wgpu.GPUBindGroup] = {}
+        self._made: dict[Any, Any] = {}
+        self.memory = Memory(device, self._evict)
+        usage = wgpu.BufferUsage
+        self._arena = self.memory.buffer(
+            "uniforms", _ARENA_BYTES + UNIFORM_BYTES, usage.UNIFORM | usage.COPY_DST
+        )
+        self._uniforms = bytearray()
+        self._encoder: wgpu.GPUCommandEncoder | None = None
+        self._pass: wgpu.GPUComputePassEncoder | None = None
+        self._dispatches = self._threads = 0
+        self._busy = False
+
+    def once(self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(self, *arguments)`, called the first time and remembered for the life of the device."""
+        key = (make, *arguments)
+        if key not in self._made:
+            self._made[key] = make(self, *arguments)
+        return self._made[key]
+
+    def run(self, kernel: Kernel, threads: int, jobs_count: int = 1, /, **bindings: Any) -> None:
+        """Dispatches at least `threads` invocations for each job: see `lib/thread.wgsl`."""
+        if not threads or not jobs_count:
+            return
+        pipeline = self._made.get(kernel)
+        if pipeline is None:
+            pipeline = self._made[kernel] = Pipeline(self.device, kernel)
+        key = (pipeline, *[bindings[name].serial for name in pipeline.storage])
+        group = self._bind_groups.get(key) or self._bind(key, pipeline, bindings)
+
+        if self._dispatches > _BACKLOG_DISPATCHES or self._threads > _BACKLOG_THREADS:
+            self.wait()
+        elif len(self._uniforms) + UNIFORM_BYTES * len(pipeline.uniforms) > _ARENA_BYTES:
+            self.submit()
+        offsets = []
+        for name in pipeline.uniforms:
+            offsets.append(len(self._uniforms))
+            self._uniforms += bindings[name]
+            self._uniforms += bytes(-len(self._uniforms) % _UNIFORM_ALIGNMENT)
+
+        groups = -(-threads // GROUP)
+        folds = -(-groups // _MAX_GROUPS)
+        compute = self._pass = self._pass or self.encoder().begin_compute_pass()
+        compute.set_pipeline(pipeline.raw)
+        compute.set_bind_group(0, group, offsets)
+        compute.dispatch_workgroups(-(-groups // folds), folds, jobs_count)
+        self._dispatches += 1
+        self._threads += threads * jobs_count
+
+    def copy(self, source: Buffer, start: int, target: Buffer, to: int, nbytes: int) -> None:
+        self.encoder().copy_buffer_to_buffer(source.raw, start, target.raw, to, nbytes)
+
+    def write(self, target: Buffer, array: np.ndarray, to: int = 0) -> None:
+        """Uploads a contiguous array, after all that has been recorded so far."""
+        self.submit()
+        data = array.reshape(-1).view(np.uint8)
+        if len(data) <= 1 << 20:
+            self.device.queue.write_buffer(target.raw, to, data)
+            self._busy = True
+            return
+        # `write_buffer` takes fresh memory each time, whose page faults cost three times the copy.
+        usage = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
+        staging = self.memory.scratch("upload", min(len(data), _PIECE_BYTES), usage)
+        for start in range(0, len(data), _PIECE_BYTES):
+            piece = data[start : start + _PIECE_BYTES]
+            self.submit()
+            with self._mapped(staging, "WRITE", len(piece)):
+                staging.raw.write_mapped(piece)
+            self.copy(staging, 0, target, to + start, len(piece))
+
+    def upload(self, label: str, array: np.ndarray) -> Buffer:
+        """The scratch buffer of that label, holding `array`."""
+        buffer = self.memory.scratch(label, array.nbytes)
+        self.write(buffer, np.ascontiguousarray(array))
+        return buffer
+
+    def read(self, source: Buffer, dtype: npt.DTypeLike, count: int, start: int = 0) -> np.ndarray:
+        """`count` values from byte `start` on, once all recorded work is done."""
+        result = np.empty(count, dtype)
+        self.read_into(result, source, start)
+        return result
+
+    def read_into(self, result: np.ndarray, source: Buffer, start: int = 0) -> None:
+        data = result.reshape(-1).view(np.uint8)
+        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
+        staging = self.memory.scratch("download", min(len(data), _PIECE_BYTES), usage)
+        for at in range(0, len(data), _PIECE_BYTES):
+            piece = data[at : at + _PIECE_BYTES]
+            self.copy(source, start + at, staging, 0, len(piece))
+            self.submit()
+            # Plain "READ" submits an empty encoder first, which is needless straight after a submit.
+            with self._mapped(staging, "READ_NOSYNC", len(piece)):
+                piece[:] = np.frombuffer(staging.raw.read_mapped(copy=False), np.uint8)
+            self._idle()
+
+    def encoder(self) -> wgpu.GPUCommandEncoder:
+        """The open encoder, outside any pass."""
+        if self._pass is not None:
+            self._pass.end()
+            self._pass = None
+        if self._encoder is None:
+            self._encoder = self.device.create_command_encoder()
+        return self._encoder
+
+    def submit(self) -> None:
+        if self._encoder is None:
+            return
+        encoder, uniforms = self.encoder(), self._uniforms
+        self._encoder, self._uniforms = None, bytearray()
+        if uniforms:
+            self.device.queue.write_buffer(self._arena.raw, 0, uniforms)
+        self.device.queue.submit([encoder.finish()])
+        self._busy = True
+
+    def wait(self) -> None:
+        self.submit()
+        if self._busy:
+            self.device.queue.on_submitted_work_done_sync()
+            self._idle()
+
+    def _idle(self) -> None:
+        self._busy = False
+        self._dispatches = self._threads = 0
+
+    @contextmanager
+    def _mapped(self, buffer: Buffer, mode: str, nbytes: int) -> Iterator[None]:
+        buffer.raw.map_async(mode, 0, nbytes).sync_wait()
+        try:
+            yield
+        finally:
+            buffer.raw.unmap()
+
+    def _bind(self, key: tuple[Any, ...], pipeline: Pipeline, bindings: dict[str, Any]) -> wgpu.GPUBindGroup:
+        uniform = {"buffer": self._arena.raw, "size": UNIFORM_BYTES}
+        entries = [
+            {
+                "binding": i,
+                "resource": uniform if name in pipeline.uniforms else {"buffer": bindings[name].raw},
+            }
+            for i, name in pipeline.bindings
+        ]
+        group = self._bind_groups[key] = self.device.create_bind_group(
+            layout=pipeline.layout, entries=entries
+        )
+        return group
+
+    def _evict(self, serial: int) -> None:
+        # A live bind group would keep the dropped buffer's memory.
+        for key in list(self._bind_groups):
+            if serial in key:
+                self._bind_groups.pop(key, None)

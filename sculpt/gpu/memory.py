@@ -1,0 +1,86 @@
+"""Buffers, counted against a limit before they are made: running out can lose the device."""
+
+import itertools
+import os
+import weakref
+from collections.abc import Callable
+
+import psutil
+import wgpu
+
+from sculpt import checks
+from sculpt.errors import SculptError
+
+BINDING_BYTES = 128 << 20
+"""WebGPU's default limit on one storage binding, and so the largest buffer that is made."""
+
+_Usage = wgpu.BufferUsage
+STORAGE = _Usage.STORAGE | _Usage.COPY_SRC | _Usage.COPY_DST
+DRAWABLE = STORAGE | _Usage.VERTEX | _Usage.INDEX
+
+
+class Buffer:
+    """Device memory that is given back when the last reference to it is dropped."""
+
+    _serials = itertools.count()
+
+    def __init__(self, raw: wgpu.GPUBuffer, size: int) -> None:
+        self.raw = raw
+        self.size = size
+        self.serial = next(self._serials)
+
+
+class Memory:
+    """Makes buffers, and tells `on_drop` the serial of each one that goes."""
+
+    def __init__(self, device: wgpu.GPUDevice, on_drop: Callable[[int], None]) -> None:
+        self._device = device
+        self._on_drop = on_drop
+        self._scratch: dict[str, Buffer] = {}
+        self._is_host_memory = device.adapter.info["adapter_type"] != "DiscreteGPU"
+        self.used = 0
+        self.limit = _limit()
+
+    def require(self, what: str, nbytes: int, remedy: str = "use a smaller world or brush") -> None:
+        if self.used + nbytes > self.limit:
+            raise SculptError(
+                f"{what} needs {checks.size(nbytes)} of device memory, and "
+                f"{checks.size(max(0, self.limit - self.used))} is left of the {checks.size(self.limit)} "
+                f"limit; {remedy}, or raise SCULPT_MEMORY_MB"
+            )
+        if self._is_host_memory:
+            checks.host_memory(what, nbytes, remedy)
+
+    def buffer(self, label: str, size: int, usage: int = STORAGE) -> Buffer:
+        size = max(16, size + -size % 16)
+        self.require(f"the {label} buffer", size)
+        try:
+            buffer = Buffer(self._device.create_buffer(label=label, size=size, usage=usage), size)
+        except wgpu.GPUOutOfMemoryError as error:
+            raise SculptError(
+                f"the device has no room for {checks.size(size)} of {label}; use a smaller world or brush"
+            ) from error
+        self.used += size
+        weakref.finalize(buffer, self._dropped, buffer.serial, size).atexit = False
+        return buffer
+
+    def scratch(self, label: str, size: int, usage: int = STORAGE) -> Buffer:
+        """A shared buffer of at least `size` bytes. What it holds lasts until the label is next asked for."""
+        buffer = self._scratch.get(label)
+        if buffer is None or buffer.size < size:
+            buffer = self._scratch[label] = self.buffer(label, 1 << max(16, (size - 1).bit_length()), usage)
+        return buffer
+
+    def _dropped(self, serial: int, size: int) -> None:
+        self.used -= size
+        self._on_drop(serial)
+
+
+def _limit() -> int:
+    # WebGPU cannot tell how much memory a device has, so the host's stands in for it.
+    setting = os.environ.get("SCULPT_MEMORY_MB")
+    if not setting:
+        return psutil.virtual_memory().total // 2
+    if not setting.isdecimal():
+        raise SculptError(f"SCULPT_MEMORY_MB must be a whole number of megabytes, not {setting!r}")
+    return int(setting) * 1_000_000

@@ -1,0 +1,105 @@
+"""Marching cubes on a caller's own array, a slab at a time so that any size fits."""
+
+import numpy as np
+
+from sculpt import checks
+from sculpt.checks import LATTICE_LIMIT
+from sculpt.errors import SculptError
+from sculpt.geometry.triangles import Triangles, concatenate
+from sculpt.gpu import device
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.memory import BINDING_BYTES
+from sculpt.meshing.cubes import BLOCK_JOB, RUN, VOLUME, Cubes
+from sculpt.meshing.vertex import TRIANGLE_BYTES, VERTEX_BYTES, read_vertices
+
+_SLAB_SAMPLES = 1 << 22
+_MOST_IN_PLANE = 2560**2
+
+
+def march(volume: object, level: object, spacing: object) -> Triangles:
+    array = checks.real_array("volume", volume)
+    if array.ndim != 3 or not all(2 <= n <= LATTICE_LIMIT + 1 for n in array.shape):
+        raise SculptError(
+            f"volume must be a 3D array of 2 to {LATTICE_LIMIT + 1} samples a side, not {array.shape}"
+        )
+    level = checks.number("level", level)
+    steps = checks.real_array("spacing", spacing).ravel().tolist()
+    if len(steps) not in (1, 3):
+        raise SculptError(f"spacing must be one number, or one for each axis, not {spacing}")
+    stretch = [checks.positive("spacing", step) for step in steps * (3 // len(steps))]
+
+    # A cyclic shift of the axes keeps the winding. Slabs are cut across the first.
+    shift = int(np.argmax(array.shape)) if _plane(array.shape) > _SLAB_SAMPLES // 8 else 0
+    axes = np.roll([0, 1, 2], -shift)
+    array = array.transpose(axes)
+    if _plane(array.shape) > _MOST_IN_PLANE:
+        raise SculptError(
+            f"a volume of {array.shape} is too large: mesh it in parts of under 2560 samples a side"
+        )
+    gpu = device.current()
+    with gpu.guard:
+        mesh = _march(gpu, array, level, tuple(stretch[axis] for axis in axes[::-1]))
+    if shift:
+        return Triangles(np.roll(mesh.vertices, shift, 1), np.roll(mesh.normals, shift, 1), mesh.triangles)
+    return mesh
+
+
+def _plane(shape: tuple[int, ...]) -> int:
+    """Samples in a plane, once padded to whole runs."""
+    return -(-(shape[1] - 1) // RUN) * -(-(shape[2] - 1) // RUN) * RUN**2
+
+
+def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]) -> Triangles:
+    """The shaders' x, y and z are the array's axes 2, 1 and 0."""
+    nz, ny, nx = array.shape
+    # Float32 holds these exactly, so the shader can do the subtraction.
+    exact = np.can_cast(array.dtype, np.float32) and float(np.float32(level)) == level
+    volume = VOLUME.pack(1, nx, nx * ny, level if exact else 0.0, 0, 0, 0, 1.0, nx - 1, ny - 1, nz - 1)
+    thickness = max(_SLAB_SAMPLES // _plane(array.shape) - 4, 1)
+    parts: list[Triangles] = []
+    first = done = 0
+    while first < nz - 1:
+        # Cells from `first` to `last` are kept. The plane after is meshed too, so that the vertices of plane
+        # `last` get the numbers that the next slab will give them, and nothing needs welding.
+        last = min(first + thickness, nz - 1)
+        size = (nx, ny, min(last + 2, nz) - first)
+        low = max(first - 1, 0)
+        samples = gpu.upload("work", _as_float32(array[low : last + 2], None if exact else level))
+        cubes = Cubes(
+            gpu, volume, {samples: [BLOCK_JOB.pack(0, 0, first, (first - low) * nx * ny, *size)]}, size
+        )
+        if not cubes.is_finite:
+            raise SculptError(
+                "volume holds NaN, an infinite value or one too large for Float32; replace it first"
+            )
+        vertices, triangles = cubes.starts[-1].tolist()
+        if max(vertices * VERTEX_BYTES, triangles * TRIANGLE_BYTES) > BINDING_BYTES:
+            if thickness == 1:
+                raise SculptError(
+                    "one layer of the volume has over 3 million vertices; mesh it in narrower parts"
+                )
+            thickness = (min(thickness, last - first) + 1) // 2
+            continue
+        if vertices:
+            if done + vertices >= 2**31:
+                raise SculptError("the mesh has over 2 billion vertices; mesh the volume in parts")
+            checks.host_memory("the mesh", 48 * (done + vertices), "mesh the volume in parts")
+            packed = gpu.memory.scratch("vertices", vertices * VERTEX_BYTES)
+            indices = gpu.memory.scratch("indices", triangles * TRIANGLE_BYTES)
+            cubes.emit(packed, indices, first_index=done)
+            if last < nz - 1:
+                vertices, triangles = cubes.starts[(last - first) * cubes.runs_in_plane].tolist()
+            floats = read_vertices(gpu, packed, vertices, 1.0, stretch, mirrored=True)
+            parts.append(Triangles(*floats, gpu.read(indices, np.int32, 3 * triangles).reshape(-1, 3)))
+            done += vertices
+        first = last
+        gpu.guard.checkpoint()
+    return concatenate(parts)
+
+
+def _as_float32(slab: np.ndarray, level: float | None) -> np.ndarray:
+    if level is None:
+        return np.ascontiguousarray(slab, np.float32)
+    # Subtracting first, in float64, keeps every sample on its own side of the level.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.subtract(slab, level, out=np.empty(slab.shape, np.float32), dtype=np.float64)

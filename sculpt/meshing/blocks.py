@@ -1,0 +1,75 @@
+"""Remeshes the dirty blocks of volume chunks."""
+
+from functools import lru_cache
+
+from sculpt.checks import LATTICE_LIMIT
+from sculpt.field.chunks import ORIGIN
+from sculpt.field.dirty import BLOCK, BLOCKS
+from sculpt.field.field import Field
+from sculpt.field.lattice import CELLS, STORED, Key, Lattice
+from sculpt.gpu.memory import Buffer
+from sculpt.meshing.cubes import BLOCK_JOB, SPAN, VOLUME, Cubes
+from sculpt.meshing.pieces import Pieces, Shape
+
+_MOST_BLOCKS = 512
+"""Meshed at once. Even if all were pure noise, their output would fit one binding."""
+
+_Block = tuple[tuple[Key, int], Shape, bytes]
+
+
+def chunk_volume(lattice: Lattice) -> bytes:
+    far = 2 * LATTICE_LIMIT
+    return VOLUME.pack(
+        1, STORED**2, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1
+    )
+
+
+@lru_cache(maxsize=1024)
+def _blocks_of(key: Key, address: int, rows: int, cols: int) -> list[_Block | None]:
+    """Each block's piece key, shape and job, in the order of a dirty mask. None is beyond the world's edge."""
+    blocks: list[_Block | None] = []
+    for bit in range(BLOCKS**3):
+        dx, dz, dy = (bit // BLOCKS**power % BLOCKS * BLOCK for power in range(3))
+        x, y, z = key[0] * CELLS + dx, key[1] * CELLS + dy, key[2] * CELLS + dz
+        nx, nz = min(SPAN, cols - x), min(SPAN, rows - z)
+        job = BLOCK_JOB.pack(x, y, z, address + (dy * STORED + dz) * STORED + dx, nx, SPAN, nz)
+        shape = (0, x, y, z, x + nx - 1, y + BLOCK, z + nz - 1)
+        blocks.append(((key, bit), shape, job) if nx > 1 and nz > 1 else None)
+    return blocks
+
+
+def remesh_blocks(field: Field, pieces: Pieces) -> int:
+    """Returns how many blocks were meshed. A chunk stays dirty until its new meshes are recorded."""
+    lattice, chunks, dirty = field.lattice, field.chunks, field.dirty.blocks
+    keys = sorted(dirty, reverse=True)
+    total = 0
+    while keys:
+        batch: dict[Buffer, list[_Block]] = {}
+        taken: list[Key] = []
+        count = 0
+        while keys and count + dirty[keys[-1]].bit_count() <= _MOST_BLOCKS:
+            taken.append(key := keys.pop())
+            if key[::2] not in chunks.columns or not chunks.is_own(slot := chunks.slot(key)):
+                for bit in range(BLOCKS**3):
+                    pieces.remove((key, bit))
+                continue
+            mask, every = dirty[key], _blocks_of(key, slot.start // 4 + ORIGIN, lattice.rows, lattice.cols)
+            if chosen := [block for bit, block in enumerate(every) if mask >> bit & 1 and block]:
+                batch.setdefault(slot.page, []).extend(chosen)
+                count += len(chosen)
+        if batch:
+            _mesh(field, pieces, batch)
+        for key in taken:
+            del dirty[key]
+        total += count
+        field.gpu.guard.checkpoint()
+    return total
+
+
+def _mesh(field: Field, pieces: Pieces, batch: dict[Buffer, list[_Block]]) -> None:
+    jobs = {page: [job for _, _, job in blocks] for page, blocks in batch.items()}
+    cubes = Cubes(field.gpu, chunk_volume(field.lattice), jobs)
+    keys, shapes, _ = zip(*[block for blocks in batch.values() for block in blocks], strict=True)
+    if room := pieces.replace(keys, shapes, cubes.starts[:: cubes.runs_in_block].tolist()):
+        page, first_vertex, first_triangle = room
+        cubes.emit(page.vertices, page.indices, first_vertex, first_triangle)

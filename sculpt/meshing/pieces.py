@@ -1,0 +1,150 @@
+"""Where the meshes of volume blocks and seam strips live on the device.
+
+New meshes are appended to the open page, so one dispatch writes them all. The space of a replaced mesh is won
+back once its page is mostly dead, by moving the rest away and using the page again.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.memory import DRAWABLE, Buffer
+from sculpt.meshing.vertex import TRIANGLE_BYTES, VERTEX_BYTES
+
+PIECE = np.dtype(
+    [
+        ("page", "i4"),
+        ("first_vertex", "i4"),
+        ("vertices", "i4"),
+        ("first_triangle", "i4"),
+        ("triangles", "i4"),
+        ("is_strip", "i4"),
+        ("low", "i4", 3),  # Its bounds, in cells.
+        ("high", "i4", 3),
+    ]
+)
+Shape = tuple[int, ...]
+"""A piece's last seven numbers: is_strip, low and high."""
+
+_PAGE_VERTICES = 1 << 17
+_PAGE_TRIANGLES = 1 << 18
+
+
+@dataclass
+class Page:
+    vertices: Buffer
+    indices: Buffer
+    vertices_used: int = 0
+    triangles_used: int = 0
+    live: int = 0  # Vertices.
+
+    def fits(self, vertices: int, triangles: int) -> bool:
+        return (self.vertices_used + vertices) * VERTEX_BYTES <= self.vertices.size and (
+            self.triangles_used + triangles
+        ) * TRIANGLE_BYTES <= self.indices.size
+
+
+class Pieces:
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self.pages: dict[int, Page] = {}
+        self._open = -1
+        self._spare: Page | None = None
+        self._thinned: set[int] = set()
+        self._table = np.zeros((0, PIECE.itemsize // 4), np.int32)
+        self._rows: dict[Hashable, int] = {}
+        self._free_rows: list[int] = []
+        self.vertices = self.triangles = 0
+
+    def table(self) -> np.ndarray:
+        """A PIECE for every mesh, in no particular order."""
+        return self._table[self._table[:, 4] > 0].view(PIECE)[:, 0]
+
+    def remove(self, key: Hashable) -> None:
+        row = self._rows.pop(key, None)
+        if row is not None:
+            page, _, vertices, _, triangles = self._table[row, :5].tolist()
+            self.pages[page].live -= vertices
+            self.vertices -= vertices
+            self.triangles -= triangles
+            self._thinned.add(page)
+            self._table[row, 4] = 0
+            self._free_rows.append(row)
+
+    def replace(
+        self, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]
+    ) -> tuple[Page, int, int] | None:
+        """Makes room for meshes that lie end to end, and returns its page, first vertex and first triangle.
+
+        `starts` has each one's first vertex and triangle, and last the totals. None means that all are empty.
+        """
+        room = self._claim(*starts[-1]) if starts[-1][1] else None
+        for key, shape, (v0, t0), (v1, t1) in zip(keys, shapes, starts, starts[1:], strict=False):
+            if key in self._rows:
+                self.remove(key)
+            if room and t1 > t0:
+                row = self._rows[key] = self._new_row()
+                self._table[row] = (self._open, room[1] + v0, v1 - v0, room[2] + t0, t1 - t0, *shape)
+        self.vertices += starts[-1][0]
+        self.triangles += starts[-1][1]
+        return room
+
+    def compact(self) -> None:
+        """Empties pages that are over two thirds dead."""
+        for number in sorted(self._thinned - {self._open}):
+            page = self.pages[number]
+            if 3 * page.live < page.vertices_used:
+                if page.live:
+                    self._move_out(number)
+                del self.pages[number]
+                if page.vertices.size == _PAGE_VERTICES * VERTEX_BYTES:
+                    self._spare = Page(page.vertices, page.indices)
+            self._thinned.discard(number)
+
+    def _claim(self, vertices: int, triangles: int) -> tuple[Page, int, int]:
+        page = self.pages.get(self._open)
+        if not page or not page.fits(vertices, triangles):
+            if self._spare and self._spare.fits(vertices, triangles):
+                page, self._spare = self._spare, None
+            else:
+                make = self._gpu.memory.buffer
+                page = Page(
+                    make("mesh vertices", max(vertices, _PAGE_VERTICES) * VERTEX_BYTES, DRAWABLE),
+                    make("mesh triangles", max(triangles, _PAGE_TRIANGLES) * TRIANGLE_BYTES, DRAWABLE),
+                )
+            self._open += 1
+            self.pages[self._open] = page
+        room = page, page.vertices_used, page.triangles_used
+        page.vertices_used += vertices
+        page.triangles_used += triangles
+        page.live += vertices
+        return room
+
+    def _move_out(self, number: int) -> None:
+        source, table = self.pages[number], self._table.view(PIECE)[:, 0]
+        rows = np.flatnonzero((table["page"] == number) & (table["triangles"] > 0))
+        rows = rows[np.argsort(table["first_vertex"][rows])]
+        moving = table[rows]
+        target, vertex, triangle = self._claim(int(moving["vertices"].sum()), int(moving["triangles"].sum()))
+        for first, count, start, size, buffers in (
+            ("first_vertex", "vertices", vertex, VERTEX_BYTES, (source.vertices, target.vertices)),
+            ("first_triangle", "triangles", triangle, TRIANGLE_BYTES, (source.indices, target.indices)),
+        ):
+            old, ends = moving[first], moving[first] + moving[count]
+            new = table[first][rows] = start + np.cumsum(moving[count]) - moving[count]
+            heads = np.flatnonzero(np.r_[True, old[1:] != ends[:-1]])  # Neighbours share a copy call.
+            lengths = np.add.reduceat(moving[count], heads)
+            for at, to, length in zip(
+                old[heads].tolist(), new[heads].tolist(), lengths.tolist(), strict=True
+            ):
+                self._gpu.copy(buffers[0], at * size, buffers[1], to * size, length * size)
+        table["page"][rows] = self._open
+
+    def _new_row(self) -> int:
+        if not self._free_rows:
+            size = len(self._table)
+            self._table = np.pad(self._table, ((0, max(size, 256)), (0, 0)))
+            self._free_rows = list(range(len(self._table) - 1, size - 1, -1))
+        return self._free_rows.pop()

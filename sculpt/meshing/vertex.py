@@ -1,0 +1,44 @@
+"""Sizes of the resident mesh format (see `lib/vertex.wgsl`), and reading it back as floats."""
+
+import numpy as np
+
+from sculpt.field.lattice import UNIT
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Struct, i32, vec3f
+from sculpt.gpu.memory import Buffer
+
+VERTEX_BYTES = 16
+TRIANGLE_BYTES = 12
+
+_JOB = Struct("Unpack", scale=vec3f, first=i32, normal_scale=vec3f, count=i32)
+_UNPACK = {mirrored: Kernel("meshing/unpack.wgsl", _JOB, MIRRORED=mirrored) for mirrored in (False, True)}
+_PIECE = 1 << 20
+
+
+def read_vertices(
+    gpu: Gpu,
+    vertices: Buffer,
+    count: int,
+    cell_size: float,
+    stretch: tuple[float, ...] = (1.0, 1.0, 1.0),
+    mirrored: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positions and normals of the first `count` vertices, stretched along the shaders' x, y and z."""
+    positions, normals = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
+    scale = stretch[0] * cell_size / UNIT, stretch[1], stretch[2] * cell_size / UNIT
+    normal_scale = [min(stretch) / factor for factor in stretch]
+    for first in range(0, count, _PIECE):
+        size = min(count - first, _PIECE)
+        out = {name: gpu.memory.scratch(name, 12 * size) for name in ("positions", "normals")}
+        gpu.run(
+            _UNPACK[mirrored],
+            size,
+            job=_JOB.pack(*scale, first, *normal_scale, size),
+            vertices=vertices,
+            **out,
+        )
+        gpu.read_into(positions[first : first + size], out["positions"])
+        gpu.read_into(normals[first : first + size], out["normals"])
+        gpu.guard.checkpoint()
+    return positions, normals

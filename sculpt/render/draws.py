@@ -1,0 +1,77 @@
+"""Which resident meshes a view needs, as a few indirect draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+import wgpu
+
+from sculpt.field.lattice import CELLS
+from sculpt.geometry.camera import in_view
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.memory import DRAWABLE, STORAGE, Buffer
+from sculpt.meshing.mesher import Mesher
+from sculpt.meshing.patches import Outline, outline_triangles
+
+
+class _Draw(NamedTuple):
+    vertices: Buffer
+    indices: Buffer
+    index_format: str
+    count: int
+
+
+def _outline_indices(gpu: Gpu, outline: Outline) -> Buffer:
+    triangles = outline_triangles(outline)
+    buffer = gpu.memory.buffer("patch triangles", triangles.nbytes, DRAWABLE)
+    gpu.write(buffer, triangles)
+    return buffer
+
+
+def _arguments(triangles: object, first_triangle: object, first_vertex: np.ndarray) -> np.ndarray:
+    """Rows of WebGPU's indexed indirect arguments."""
+    rows = np.zeros((len(first_vertex), 5), np.int32)
+    rows[:, 0], rows[:, 2], rows[:, 3] = triangles, first_triangle, first_vertex
+    rows[:, (0, 2)] *= 3
+    rows[:, 1] = 1
+    return rows
+
+
+class Draws:
+    """The meshes that may show through `matrix`, a view-projection of points in metres."""
+
+    def __init__(self, mesher: Mesher, matrix: np.ndarray, label: str, patches: bool = True) -> None:
+        gpu, cell = mesher.field.gpu, mesher.field.lattice.cell_size
+        self._draws: list[_Draw] = []
+        rows = [np.empty((0, 5), np.int32)]
+        if patches:
+            heights = mesher.field.tiles.ranges()
+            z, x = np.indices(heights.shape[:2]) * (CELLS * cell)
+            low, high = (
+                np.dstack([x, heights[..., 0], z]),
+                np.dstack([x + CELLS * cell, heights[..., 1], z + CELLS * cell]),
+            )
+            for page, outline, firsts in mesher.patches.groups(in_view(matrix, low, high)):
+                indices = gpu.once(_outline_indices, outline)
+                self._draws.append(_Draw(mesher.patches.pages[page], indices, "uint16", len(firsts)))
+                rows.append(_arguments(len(outline_triangles(outline)), 0, firsts))
+        pieces = mesher.pieces.table()
+        pieces = pieces[in_view(matrix, pieces["low"] * cell, pieces["high"] * cell)]
+        for number, buffers in mesher.pieces.pages.items():
+            if len(some := pieces[pieces["page"] == number]):
+                self._draws.append(_Draw(buffers.vertices, buffers.indices, "uint32", len(some)))
+                rows.append(_arguments(some["triangles"], some["first_triangle"], some["first_vertex"]))
+        arguments = np.concatenate(rows)
+        self._arguments = gpu.memory.scratch(label, arguments.nbytes, STORAGE | wgpu.BufferUsage.INDIRECT)
+        if len(arguments):
+            gpu.write(self._arguments, arguments)
+
+    def record(self, render_pass: wgpu.GPURenderPassEncoder) -> None:
+        # Importing the backend loads its native library, which `import sculpt` should not wait for.
+        from wgpu.backends.wgpu_native.extras import multi_draw_indexed_indirect
+
+        offset = 0
+        for draw in self._draws:
+            render_pass.set_vertex_buffer(0, draw.vertices.raw)
+            render_pass.set_index_buffer(draw.indices.raw, draw.index_format)
+            multi_draw_indexed_indirect(render_pass, self._arguments.raw, offset=offset, count=draw.count)
+            offset += 20 * draw.count

@@ -1,0 +1,119 @@
+"""Draws one frame of a world into a colour and a depth texture."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+import wgpu
+
+from sculpt.errors import SculptError
+from sculpt.field.lattice import CELLS
+from sculpt.geometry.camera import Camera, parallel
+from sculpt.gpu.context import Gpu
+from sculpt.meshing.mesher import Mesher
+from sculpt.render.draws import Draws
+from sculpt.render.pipelines import SCENE, DepthMap, Shared, colour_pipeline
+
+SUN = np.array([0.62, 0.56, 0.55]) / np.linalg.norm([0.62, 0.56, 0.55])
+"""Toward the sun, which stands in the south-east."""
+
+
+def bounds(mesher: Mesher) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high corners, in metres, of a box round the whole surface."""
+    lattice, heights = mesher.field.lattice, mesher.column_ranges()
+    far = np.array([lattice.cols - 1, lattice.rows - 1]) * lattice.cell_size
+    return np.array([0, heights.min(), 0]), np.array([far[0], heights.max(), far[1]])
+
+
+def draw(
+    mesher: Mesher, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView, camera: Camera, clear: bool
+) -> None:
+    """Submits the frame, from meshes that must be up to date."""
+    gpu, cell = mesher.field.gpu, mesher.field.lattice.cell_size
+    _check_targets(gpu, colour, depth)
+    shared = gpu.once(Shared)
+    formats = colour.texture.format, depth.texture.format, colour.texture.sample_count
+    try:
+        surface, sky = (gpu.once(colour_pipeline, name, *formats) for name in ("surface", "sky"))
+    except wgpu.GPUError as error:
+        raise SculptError(
+            f"cannot draw into {formats[0]} and {formats[1]}; try rgba8unorm and depth32float"
+        ) from error
+
+    low, high = bounds(mesher)
+    span = float(np.linalg.norm(high - low))
+    # Shadows cover what is round the target, or the whole world if that is no larger.
+    radius, centre = max(1.3 * camera.distance, 2 * CELLS * cell), np.clip(camera.target, low, high)
+    if radius > span / 2:
+        radius, centre = 0.55 * span, (low + high) / 2
+    to_sun, to_overhead = (parallel(centre, -way, radius, span) for way in (SUN, np.array([0.0, 1.0, 0.0])))
+
+    anchor = np.rint(np.clip(camera.position, low, high) / cell)
+    origin = anchor * cell
+    origin[1] = np.float32(origin[1])
+    from_anchor = np.eye(4)
+    from_anchor[:3, 3] = origin
+    aspect = colour.size[0] / colour.size[1]
+    to_ray = np.linalg.inv(camera.matrix(aspect, camera.position))
+    matrices = camera.matrix(aspect, origin), to_ray, to_sun @ from_anchor, to_overhead @ from_anchor
+    scene = SCENE.pack(
+        *np.concatenate([matrix.T.ravel() for matrix in matrices]),
+        *(int(anchor[0]), int(anchor[2]), origin[1], cell),
+        *(*(camera.position - origin), 0.06 / max(span, camera.distance), *SUN, radius),
+        *(low[1] - origin[1], high[1] - origin[1]),
+    )
+    gpu.write(shared.scene, np.frombuffer(scene, np.uint8))
+
+    state = (weakref.ref(mesher), mesher.version, to_sun.tobytes())
+    if shared.drawn_for != state:
+        shared.drawn_for = None
+        _draw_map(gpu, shared.sun, Draws(mesher, to_sun, "sun draws"))
+        _draw_map(gpu, shared.ceilings, Draws(mesher, to_overhead, "ceiling draws", patches=False))
+        shared.drawn_for = state
+
+    draws = Draws(mesher, camera.matrix(aspect), "camera draws")
+    load = "clear" if clear else "load"
+    render_pass = gpu.encoder().begin_render_pass(
+        color_attachments=[{"view": colour, "load_op": load, "store_op": "store"}],
+        depth_stencil_attachment=_depth_attachment(depth, load),
+    )
+    render_pass.set_bind_group(0, shared.bind_group)
+    render_pass.set_pipeline(surface)
+    draws.record(render_pass)
+    if clear:
+        render_pass.set_pipeline(sky)
+        render_pass.draw(3)
+    render_pass.end()
+    gpu.submit()
+
+
+def _draw_map(gpu: Gpu, target: DepthMap, draws: Draws) -> None:
+    render_pass = gpu.encoder().begin_render_pass(
+        color_attachments=[], depth_stencil_attachment=_depth_attachment(target.view, "clear")
+    )
+    render_pass.set_pipeline(target.pipeline)
+    render_pass.set_bind_group(0, target.bind_group)
+    draws.record(render_pass)
+    render_pass.end()
+
+
+def _depth_attachment(view: wgpu.GPUTextureView, load: str) -> dict[str, Any]:
+    attachment = {"view": view, "depth_load_op": load, "depth_store_op": "store", "depth_clear_value": 0.0}
+    if "stencil" in view.texture.format:
+        attachment |= {"stencil_load_op": "load", "stencil_store_op": "store"}
+    return attachment
+
+
+def _check_targets(gpu: Gpu, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView) -> None:
+    # A bad attachment would spoil the open encoder, and with it any edits that are waiting there.
+    for name, view in (("color_view", colour), ("depth_view", depth)):
+        if not isinstance(view, wgpu.GPUTextureView):
+            raise SculptError(f"{name} must be a wgpu texture view, from texture.create_view()")
+        if view._device is not gpu.device:
+            raise SculptError(
+                f"{name} is on another device; call sculpt.use_device(device) before making the world"
+            )
+        if not view.texture.usage & wgpu.TextureUsage.RENDER_ATTACHMENT:
+            raise SculptError(f"{name}'s texture must be made with the RENDER_ATTACHMENT usage")
+    if (colour.size, colour.texture.sample_count) != (depth.size, depth.texture.sample_count):
+        raise SculptError("color_view and depth_view must have the same size and sample count")

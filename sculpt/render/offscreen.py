@@ -1,0 +1,53 @@
+"""A frame as an array, with no window."""
+
+import numpy as np
+
+from sculpt import checks
+from sculpt.errors import SculptError
+from sculpt.geometry.camera import Camera, framing
+from sculpt.meshing.mesher import Mesher
+from sculpt.render.frame import bounds, draw
+
+_SAMPLES = 4
+_MOST_PIXELS = 8192
+_ROW_ALIGNMENT = 256
+
+
+def checked_size(size: object) -> tuple[int, int]:
+    sides = checks.real_array("size", size).ravel().tolist()
+    if len(sides) != 2:
+        raise SculptError(f"size must be (width, height) in pixels, not {size}")
+    width, height = (checks.integer("each side of size", side, 1, _MOST_PIXELS) for side in sides)
+    return width, height
+
+
+def render(mesher: Mesher, camera: Camera | None, width: int, height: int) -> np.ndarray:
+    """RGBA uint8 in sRGB, as [row, col, 4]."""
+    gpu = mesher.field.gpu
+    gpu.memory.require("the picture", width * height * (8 * _SAMPLES + 12), "use a smaller size")
+    colour, depth, resolved = (
+        gpu.device.create_texture(size=(width, height, 1), format=kind, sample_count=samples, usage=usage)
+        for kind, samples, usage in (
+            ("rgba8unorm-srgb", _SAMPLES, "RENDER_ATTACHMENT"),
+            ("depth32float", _SAMPLES, "RENDER_ATTACHMENT"),
+            ("rgba8unorm-srgb", 1, "RENDER_ATTACHMENT|COPY_SRC"),
+        )
+    )
+    draw(
+        mesher,
+        colour.create_view(),
+        depth.create_view(),
+        camera or framing(*bounds(mesher), width / height),
+        True,
+    )
+    resolve = {"view": colour.create_view(), "resolve_target": resolved.create_view()}
+    gpu.encoder().begin_render_pass(
+        color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]
+    ).end()
+
+    row = 4 * width + -4 * width % _ROW_ALIGNMENT
+    pixels = gpu.memory.buffer("picture", row * height)
+    gpu.encoder().copy_texture_to_buffer(
+        {"texture": resolved}, {"buffer": pixels.raw, "bytes_per_row": row}, (width, height, 1)
+    )
+    return np.ascontiguousarray(gpu.read(pixels, np.uint8, row * height).reshape(height, -1, 4)[:, :width])

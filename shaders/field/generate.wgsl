@@ -1,0 +1,75 @@
+// Fills a height workspace with land, at no particular height scale. One invocation a sample. Writes: work.
+// Uplift parts plains from ranges, ridges run through the ranges, and gullies branch down their slopes.
+#include "lib/frame.wgsl"
+#include "lib/noise.wgsl"
+
+@group(0) @binding(1) var<uniform> land: Land;
+@group(0) @binding(2) var<storage, read_write> work: array<f32>;
+
+const TAU = 6.2831853;
+
+fn seed(layer: u32) -> u32 {
+    return layer_seed(land.seed, layer);
+}
+
+fn crest(at: vec2f, layer: u32) -> f32 {
+    let n = 1.9 * noise(at, seed(layer));
+    return max(1.0 - sqrt(n * n + land.rounding), 0.0);
+}
+
+// The broad shape. `at` is in feature sizes from the middle of the world.
+fn massif(at: vec2f) -> f32 {
+    let home = at + 8.0 * random2(vec2i(0), seed(0u));
+    let p = home + 0.3 * vec2f(noise(home * 1.1, seed(1u)), noise(home * 1.1 + 0.5, seed(2u)));
+    let broad = noise(p * 0.6, seed(3u));
+    // Leaning the uplift across the world gives every seed both high ground and low.
+    let across = at / land.half_extent;
+    let lean = dot(across, normalize(random2(vec2i(1), seed(0u)) + 1e-3));
+    let shore = 1.0 - length(across) * (1.12 + 0.5 * noise(p * 1.4, seed(7u)));
+    let uplift = mix(smoothstep(-0.5, 0.4, broad + 0.32 * lean + land.uplift), smoothstep(0.0, 0.8, shore), land.island);
+    let main = crest(p, 4u);
+    let spurs = crest(next_octave(p), 5u);
+    let ranges = main * main * (0.75 + 0.45 * spurs * spurs) + 0.3;
+    let plains = 0.035 * noise(next_octave(p), seed(6u)) + 0.04 * broad;
+    return uplift * ranges + plains + land.island * (0.3 * clamp(shore, -0.5, 0.15) - 0.02 - plains * step(shore, 0.0) * min(-8.0 * shore, 1.0));
+}
+
+// Stripes that run along `downhill`, each patch in its own phase: their height, then their gradient.
+fn gullies(at: vec2f, downhill: vec2f, layer: u32) -> vec3f {
+    let across = vec2f(-downhill.y, downhill.x);
+    let corner = floor(at + 0.5);
+    var sum = vec3f(0.0);
+    for (var i = 0; i < 9; i++) {
+        let cell = corner + vec2f(split(i, 3) - 1);
+        let offset = at - cell - 0.3 * random2(vec2i(cell), seed(layer));
+        let near = max(1.0 - dot(offset, offset) / 1.44, 0.0);
+        let phase = TAU * dot(offset, across);
+        sum += near * near * near * vec3f(cos(phase), sin(phase), 1.0);
+    }
+    return vec3f(sum.x, -sum.y * TAU * across) / sum.z;
+}
+
+@compute @workgroup_size(GROUP)
+fn main(thread: Thread) {
+    let i = thread_index(thread);
+    if i >= frame.size.x * frame.size.z {
+        return;
+    }
+    let sample = clamp(frame.origin.xz + split(i, frame.size.x), vec2i(0), frame.last);
+    let at = vec2f(2 * sample - frame.last) * (0.5 / land.feature_cells);
+    var height = massif(at);
+    var slope = (vec2f(massif(at + vec2f(0.02, 0.0)), massif(at + vec2f(0.0, 0.02))) - height) / 0.02;
+    let steepness = smoothstep(0.1, 1.6, length(slope));
+
+    // Each octave runs down the slopes that the one before it made, which is what makes them branch.
+    var frequency = 5.0;
+    for (var octave = 0u; octave < land.octaves; octave++) {
+        let depth = land.erosion * (0.04 + steepness) / frequency;
+        let downhill = slope / sqrt(dot(slope, slope) + 0.02);
+        let cut = gullies(at * frequency + 0.31 * f32(octave), downhill, 10u + octave);
+        height += depth * (cut.x + 0.8 * noise(at * frequency * 1.3, seed(30u + octave)));
+        slope += depth * frequency * cut.yz;
+        frequency *= 2.03;
+    }
+    work[i] = height;
+}

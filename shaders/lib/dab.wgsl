@@ -1,0 +1,17 @@
+// What every brush shader is given. `brush` holds the brush's fields, in metres; all else is in cells.
+#include "lib/frame.wgsl"
+
+@group(0) @binding(4) var<uniform> brush: Brush;
+@group(0) @binding(5) var<uniform> this_pass: Pass;
+@group(0) @binding(6) var<uniform> dabs: DabList;
+
+// From a dab's start to the four samples of a quad, which differ only in x.
+struct Offsets {
+    x: vec4f,
+    yz: vec2f,
+}
+
+fn offsets(dab: Dab, at: vec3i) -> Offsets {
+    let whole = at - dab.anchor;
+    return Offsets(vec4f(whole.x + LANES) - dab.start.x, vec2f(whole.yz) - dab.start.yz);
+}

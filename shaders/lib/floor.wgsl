@@ -1,0 +1,25 @@
+// Finds floors on a vertical line of one chunk.
+// The including file defines `fn line_value(y: i32) -> f32` for y from 0 to CELLS.
+#include "lib/solid.wgsl"
+
+const NO_FLOOR = -1.0;
+
+// The highest place, no higher than `limit`, with solid under it and air above. In cells from the chunk's bottom.
+fn floor_under(limit: f32) -> f32 {
+    var y = i32(clamp(limit, 0.0, CELLS - 1.0));
+    var above = line_value(y + 1);
+    var found = NO_FLOOR;
+    loop {
+        let value = line_value(y);
+        let place = f32(y) + crossing(value, above);
+        if is_solid(value) && !is_solid(above) && place <= limit {
+            found = place;
+        }
+        above = value;
+        continuing {
+            y--;
+            break if y < 0 || found != NO_FLOOR;
+        }
+    }
+    return found;
+}

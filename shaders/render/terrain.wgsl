@@ -1,0 +1,92 @@
+// Lit terrain and the sky behind it. Reads the two depth maps of `depth.wgsl`.
+#include "lib/noise.wgsl"
+#include "lib/scene.wgsl"
+
+// Whether the target stores values as they are, so that the sRGB curve is this shader's to apply.
+override ENCODE: bool;
+
+@group(0) @binding(1) var sun_depth: texture_depth_2d;
+@group(0) @binding(2) var ceiling_depth: texture_depth_2d;
+@group(0) @binding(3) var nearer: sampler_comparison;
+
+const SUNLIGHT = vec3f(2.5, 2.25, 1.85);
+const SKYLIGHT = vec3f(0.42, 0.53, 0.72);
+const BOUNCE = vec3f(0.30, 0.24, 0.16);
+const HAZE = vec3f(0.80, 0.95, 1.20);
+const ZENITH = vec3f(0.16, 0.34, 0.85);
+
+struct Surface {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(perspective, centroid) place: vec3f,
+    @location(1) @interpolate(perspective, centroid) normal: vec3f,
+}
+
+struct Backdrop {
+    @builtin(position) clip: vec4f,
+    @location(0) ray: vec3f,
+}
+
+fn display(light: vec3f) -> vec4f {
+    let linear = 1.0 - exp(-1.25 * light);
+    let encoded = select(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3f(0.0031308));
+    return vec4f(select(linear, encoded, ENCODE), 1.0);
+}
+
+// The share of a disc round `place`, `spread` of the map wide, that nothing in the map covers.
+fn uncovered(map: texture_depth_2d, to_map: mat4x4f, place: vec3f, spread: f32, taps: i32) -> f32 {
+    let at = (to_map * vec4f(place, 1.0)).xyz;
+    var open = 0.0;
+    for (var i = 0; i < taps; i++) {
+        let angle = 2.39996 * f32(i);
+        let offset = spread * sqrt((f32(i) + 0.5) / f32(taps)) * vec2f(cos(angle), sin(angle));
+        open += textureSampleCompareLevel(map, nearer, at.xy * vec2f(0.5, -0.5) + 0.5 + offset, at.z);
+    }
+    return mix(open / f32(taps), 1.0, smoothstep(0.92, 1.0, max(abs(at.x), abs(at.y))));
+}
+
+fn albedo(place: vec3f, normal: vec3f, sky: f32) -> vec3f {
+    let cells = place / scene.cell_size + vec3f(f32(scene.anchor.x), scene.anchor_y / scene.cell_size, f32(scene.anchor.y));
+    let mottle = noise(cells.xz / 37.0, 1u) + 0.5 * noise(cells.xz / 7.0, 2u);
+    let strata = noise(vec2f(cells.y / 2.5, dot(cells.xz, vec2f(0.021, 0.017))), 3u);
+    let altitude = (place.y - scene.lowest) / max(scene.highest - scene.lowest, 1e-9) + 0.12 * mottle;
+    let grass = mix(vec3f(0.075, 0.135, 0.03), vec3f(0.19, 0.18, 0.065), saturate(0.25 + 0.6 * mottle + 0.7 * altitude));
+    let rock = mix(vec3f(0.27, 0.2, 0.145), vec3f(0.3, 0.28, 0.26), saturate(altitude)) * (1.0 + 0.45 * strata);
+    let level = smoothstep(0.7, 0.86, normal.y + 0.07 * mottle - 0.1 * smoothstep(0.5, 1.0, altitude));
+    return mix(rock, grass, level * smoothstep(0.15, 0.5, sky));
+}
+
+@vertex
+fn surface_vertex(@location(0) vertex: vec4u) -> Surface {
+    let place = from_anchor(vertex);
+    return Surface(scene.to_screen * vec4f(place, 1.0), place, unpack_normal(vertex.w));
+}
+
+@fragment
+fn surface_fragment(surface: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let normal = normalize(surface.normal);
+    let texel = 1.0 / f32(textureDimensions(sun_depth).x);
+    let lifted = surface.place + (normal * 2.0 + scene.sun) * max(2.0 * scene.map_radius * texel, 0.15 * scene.cell_size);
+    let sun = uncovered(sun_depth, scene.to_sun, lifted, 1.2 * texel, 4) * saturate(dot(normal, scene.sun));
+    // Only ceilings are in this map, so open ground is lit alike on both kinds of column.
+    let reach = 8.0 * scene.cell_size;
+    let beneath = surface.place + 0.5 * reach * vec3f(normal.x, -0.2, normal.z);
+    let sky = uncovered(ceiling_depth, scene.to_overhead, beneath, 0.5 * reach / scene.map_radius, 12);
+
+    let ambient = mix(BOUNCE, SKYLIGHT, 0.5 + 0.5 * normal.y) * mix(0.3, 1.0, sky);
+    let lit = albedo(surface.place, normal, sky) * (SUNLIGHT * sun + ambient);
+    let haze = 1.0 - exp(-distance(surface.place, scene.eye) * scene.haze);
+    return display(mix(select(0.1 * BOUNCE, lit, is_front), HAZE, haze));
+}
+
+// One triangle over the whole screen, at the far end of depth.
+@vertex
+fn sky_vertex(@builtin(vertex_index) index: u32) -> Backdrop {
+    let corner = vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0;
+    return Backdrop(vec4f(corner, 0.0, 1.0), (scene.to_ray * vec4f(corner, 0.0, 1.0)).xyz);
+}
+
+@fragment
+fn sky_fragment(backdrop: Backdrop) -> @location(0) vec4f {
+    let up = normalize(backdrop.ray).y;
+    return display(mix(HAZE, ZENITH, sqrt(saturate(up))) * mix(1.0, 0.6, saturate(-2.0 * up)));
+}
