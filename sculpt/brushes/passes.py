@@ -14,7 +14,7 @@ from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.layout import Constants, Struct, f32, i32
 from sculpt.gpu.memory import BINDING_BYTES
 
-_PASS = Struct("Pass", count=i32, radius=f32, half_width=i32)
+_PASS = Struct("Pass", count=i32, radius=f32, reach=f32, half_width=i32)
 _SEGMENT = 32
 _KEEP_FARTHEST = Kernel("brushes/keep_farthest.wgsl", *TRANSFER)
 
@@ -54,6 +54,7 @@ class Passes:
         self._gpu, self._lattice = edit.field.gpu, edit.field.lattice
         self.cell_size = self._lattice.cell_size
         self._radius = brush.radius / self.cell_size
+        self._reach = brush.reach(self.cell_size)
         self._settings = brush.pack()
         self.changed: Box | None = None
 
@@ -124,9 +125,9 @@ class Passes:
             original = work.twin("start").gather(Transfer(parts, start)).buffer
         else:
             original = self._gpu.memory.scratch("start", 0)
-        kernel = _kernel(type(self._brush), ACCUMULATE=not start)
-        work.gather(target, kernel, start=original, brush=self._settings, **self._uniforms(dabs))
-        self._store(work, None, target, box)
+        kernel = _kernel(type(self._brush), ACCUMULATE=not start, IS_VOLUME=target.is_volume)
+        work.rewrite(target, kernel, start=original, brush=self._settings, **self._uniforms(dabs))
+        self._done(box)
 
     def _store(self, result: Workspace, start: Workspace | None, target: Transfer, box: Box) -> None:
         """With `start`, keeps what is stored wherever the stroke has already moved it farther from there."""
@@ -135,12 +136,15 @@ class Passes:
                 target, _KEEP_FARTHEST, start=start.buffer, offered=result.buffer
             )
         result.scatter(target)
+        self._done(box)
+
+    def _done(self, box: Box) -> None:
         self.changed = box.union(self.changed)
         self._gpu.guard.checkpoint()
 
     def _uniforms(self, dabs: list[Dab], half_width: int = 0) -> dict[str, bytes]:
         packed = b"".join([dab.packed for dab in dabs])
-        return {"dabs": packed, "this_pass": _PASS.pack(len(dabs), self._radius, half_width)}
+        return {"dabs": packed, "this_pass": _PASS.pack(len(dabs), self._radius, self._reach, half_width)}
 
     def _fitting(self, box: Box) -> Box:
         if in_quads(box).samples * 4 > BINDING_BYTES:

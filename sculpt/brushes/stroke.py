@@ -146,6 +146,7 @@ class Stroke:
         place: Callable[[Point | None], list[Dab]] = self._sweep_to if self._brush.is_swept else self._dab_at
         if dabs := [dab for station in stations for dab in place(station and next(placed))]:
             self._brush.paint(self._passes, dabs)
+            self._field.gpu.start()
 
     def _dab_at(self, point: Point | None) -> list[Dab]:
         dab = point and make_dab(point, point, self._reach, self._limits)

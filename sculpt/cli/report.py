@@ -35,6 +35,6 @@ class Report:
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         self._progress.update(self._task, description=name)
-        with self._timings.phase(name):
-            yield
+        yield
+        self._timings.lap(name)
         self._progress.advance(self._task)

@@ -10,18 +10,32 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sculpt.field.extremes import uniform_sides
-from sculpt.field.lattice import BAND, CHUNK_BYTES, STORED, ColumnKey, Key, Lattice, part_of
+from sculpt.field.lattice import (
+    BAND,
+    CHUNK_BYTES,
+    LAYER,
+    LAYER_BYTES,
+    STORED,
+    ColumnKey,
+    Key,
+    Lattice,
+    part_of,
+)
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import Buffer
 from sculpt.gpu.pool import Pool, Slot
 
-ORIGIN = (STORED + 1) * STORED + 1
+ORIGIN = LAYER + STORED + 1
 """The index in a chunk of its sample (0, 0, 0)."""
 
 
 def _uniform_page(gpu: Gpu) -> Buffer:
     page = gpu.memory.buffer("air and solid", 2 * CHUNK_BYTES)
-    gpu.write(page, np.repeat(np.array([BAND, -BAND], np.float32), STORED**3))
+    chunks = np.empty((2, STORED, LAYER), np.float32)
+    chunks[0], chunks[1] = BAND, -BAND
+    signs = chunks[:, :, STORED**2 :].view(np.uint32)
+    signs[0], signs[1] = 0, 0xFFFFFFFF
+    gpu.write(page, chunks)
     return page
 
 
@@ -71,6 +85,11 @@ class Chunks:
         slot = self.pool.take()
         self._gpu.copy(*self.slot(key), *slot, CHUNK_BYTES)
         self.put(key, slot)
+
+    def copy_layers(self, source: Slot, target: Slot, first: int, last: int) -> None:
+        if first < last:
+            skip, nbytes = first * LAYER_BYTES, (last - first) * LAYER_BYTES
+            self._gpu.copy(source.page, source.start + skip, target.page, target.start + skip, nbytes)
 
     def seam_mask(self, column: ColumnKey) -> int:
         """The neighbours that are of the other kind."""

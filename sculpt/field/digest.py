@@ -4,14 +4,14 @@ import numpy as np
 import xxhash
 
 from sculpt.field.field import Field
-from sculpt.field.lattice import BAND, STORED, Key
+from sculpt.field.lattice import BAND, LAYER, STORED, Key
 from sculpt.field.queries import heights
 
 
 def read_chunk(field: Field, key: Key) -> np.ndarray:
     """All that a chunk stores, as [y, z, x]."""
     page, start = field.chunks.slot(key)
-    return field.gpu.read(page, np.float32, STORED**3, start).reshape(STORED, STORED, STORED)
+    return field.gpu.read(page, np.float32, STORED * LAYER, start).reshape(STORED, -1, STORED)[:, :STORED]
 
 
 def digest(field: Field) -> str:

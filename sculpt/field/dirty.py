@@ -32,18 +32,23 @@ def blocks_touching(key: Key, box: Box) -> int:
 
 class Dirty:
     def __init__(self) -> None:
-        self.tiles: dict[Key, tuple[int, int]] = {}
-        """The range of stored rows whose heights changed."""
+        self.tiles: dict[Key, Part] = {}
+        """A part of each tile that holds all its changed heights."""
         self.blocks: dict[Key, int] = {}
         self.seams: set[ColumnKey] = set()
         """Columns whose kind changed, or whose border with the other kind may have."""
 
-    def mark_rows(self, parts: Iterable[Part]) -> None:
+    def mark_tiles(self, parts: Iterable[Part]) -> None:
+        tiles = self.tiles
         for part in parts:
-            first = part.offset // STORED
-            old = self.tiles.get(part.key)
-            last = first + part.nz
-            self.tiles[part.key] = (min(first, old[0]), max(last, old[1])) if old else (first, last)
+            old = tiles.setdefault(part.key, part)
+            if old is not part:
+                x, z = min(part.x, old.x), min(part.z, old.z)
+                x1, z1 = max(part.x + part.nx, old.x + old.nx), max(part.z + part.nz, old.z + old.nz)
+                tiles[part.key] = Part(part.key, 0, x, 0, z, x1 - x, 1, z1 - z)
+
+    def mark_whole_tiles(self, keys: Iterable[Key]) -> None:
+        self.tiles.update({key: Part(key, 0, 0, 0, 0, STORED, 1, STORED) for key in keys})
 
     def mark_blocks(self, key: Key, mask: int = EVERY_BLOCK) -> None:
         self.blocks[key] = self.blocks.get(key, 0) | mask

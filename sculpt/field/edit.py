@@ -43,7 +43,7 @@ class Edit:
         """`parts` are about to be written, changing no height outside `box`."""
         field = self.field
         self.patch.save_tiles(parts)
-        field.dirty.mark_rows(parts)
+        field.dirty.mark_tiles(parts)
         field.tiles.changed(parts[0].key, parts[-1].key)
         if columns := field.chunks.columns:
             felt = box.grow(1).clip(
@@ -65,7 +65,7 @@ class Edit:
     def promote(self, box: Box, keeps_air: bool, keeps_solid: bool) -> bool:
         """Makes volume columns under a dab. Returns False, and makes none, if it is sure to change nothing."""
         field = self.field
-        columns = list(field.lattice.columns_in(box.grow(_SEAM_MARGIN)))
+        columns = field.lattice.columns_in(box.grow(_SEAM_MARGIN))
         wanted = [column for column in columns if column not in field.chunks.columns]
         if len(wanted) == len(columns):
             near = field.tiles.ranges(columns[0], columns[-1]) / field.lattice.cell_size

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sculpt.field.lattice import BAND, Part
-from sculpt.field.workspace import TRANSFER, Locate, Transfer
+from sculpt.field.workspace import FRAME, TRANSFER, Locate, Transfer
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
 
@@ -19,7 +19,7 @@ def extremes(gpu: Gpu, parts: Sequence[Part], locate: Locate, kernel: Kernel = _
         return np.empty((0, 2), np.float32)
     found = gpu.memory.scratch("extremes", 8 * len(parts))
     gpu.encoder().clear_buffer(found.raw, 0, 8 * len(parts))
-    Transfer(parts, locate).run(gpu, kernel, found=found)
+    Transfer(parts, locate).run(gpu, kernel, found=found, frame=bytes(FRAME.size))
     ordered = gpu.read(found, np.uint32, 2 * len(parts)).reshape(-1, 2) ^ np.array([0xFFFFFFFF, 0], np.uint32)
     return np.where(ordered >> 31, ordered & 0x7FFFFFFF, ~ordered).view(np.float32)
 

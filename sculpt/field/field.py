@@ -9,7 +9,7 @@ from sculpt.checks import LATTICE_LIMIT
 from sculpt.errors import SculptError
 from sculpt.field.chunks import Chunks
 from sculpt.field.dirty import Dirty
-from sculpt.field.lattice import CHUNK_BYTES, LAYER_BYTES, ColumnKey, Lattice
+from sculpt.field.lattice import CHUNK_BYTES, TILE_BYTES, ColumnKey, Lattice
 from sculpt.field.tiles import Tiles
 from sculpt.field.workspace import PIECE_SAMPLES, Workspace
 from sculpt.geometry.box import Box
@@ -34,7 +34,7 @@ class Field:
         """Lines of volume columns whose topmost surface may differ from their tile."""
         self.reach = 0.0
         """No height is farther than this from zero, in metres."""
-        self.tile_patches = Pool(gpu.memory, "height patches", LAYER_BYTES, first_page=128)
+        self.tile_patches = Pool(gpu.memory, "height patches", TILE_BYTES, first_page=128)
         self.chunk_patches = Pool(gpu.memory, "volume patches", CHUNK_BYTES, first_page=8)
         self.edit: OpenEdit | None = None
 

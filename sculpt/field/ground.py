@@ -9,7 +9,7 @@ from sculpt.errors import SculptError
 from sculpt.field.chunks import Column
 from sculpt.field.extremes import uniform_sides
 from sculpt.field.field import Field
-from sculpt.field.lattice import CELLS, LATTICE, UNIT, ColumnKey, in_quads, part_of, stored
+from sculpt.field.lattice import CELLS, LATTICE, STORED, UNIT, ColumnKey, in_quads, part_of, stored
 from sculpt.field.patch import Patch
 from sculpt.field.workspace import FRAME, Locate, Transfer, Workspace, frame
 from sculpt.geometry.box import Box
@@ -63,32 +63,32 @@ def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
     area = stored((cx, 0, cz)).levels(0, 1)
     lines = _lines(field, area, "lines")
     band = _with_margin(area, lines.values["lower"].min(), lines.values["upper"].max())
-    _check_relief(band, lattice.cell_size)
-    levels = {part.key[1] for part in lattice.chunk_parts(band, [column])}
-    floor = min(levels)
 
     # Neighbours keep what they already store of this column, even where that is far from today's ground.
     neighbours = [other for _, other in lattice.around(column) if other in chunks.columns]
-    shared = area.clip(lattice.ground).levels(-(1 << 20), 1 << 20)
-    far = [
-        part_of(key, shared) for other in neighbours for key in chunks.stack(other) if key[1] not in levels
-    ]
-    levels.update(
-        part.key[1] for part, side in zip(far, uniform_sides(gpu, far, chunks.slot), strict=True) if not side
-    )
+    shared = area.clip(lattice.ground)
+    outside = shared.levels(-(1 << 20), band.y0), shared.levels(band.y1, 1 << 20)
+    far = [part_of(key, box) for other in neighbours for key in chunks.stack(other) for box in outside]
+    far = [part for part in far if part.ny > 0]
+    for part, side in zip(far, uniform_sides(gpu, far, chunks.slot), strict=True):
+        if not side:
+            band = band.union(area.levels(part.y0 + part.y, part.y0 + part.y + part.ny))
+    _check_relief(band, lattice.cell_size)
+    work = Workspace(gpu, lattice, band).run(_FILL, area.samples // 4, lines=lines.buffer)
+    work.gather(Transfer(lattice.chunk_parts(band, neighbours), chunks.slot))
 
-    chunks.columns[column] = Column(floor)
+    parts = lattice.chunk_parts(band, [column])
+    chunks.columns[column] = Column(floor=parts[0].key[1])
     patch.promoted.add(column)
     field.unsurveyed[column] = area
     field.dirty.seams.update(lattice.columns_in(area))
-    for cy in sorted(levels):
-        key = (cx, cy, cz)
-        work = Workspace(gpu, lattice, stored(key)).run(_FILL, area.samples // 4, lines=lines.buffer)
-        work.gather(Transfer([part_of((x, cy, z), work.box) for x, z in neighbours], chunks.slot))
-        chunks.put(key, chunks.pool.take())
-        work.scatter(Transfer([part_of(key, work.box)], chunks.slot))
-        chunks.suspects.add(key)
-        field.dirty.mark_blocks(key)
+    for part in parts:
+        chunks.put(part.key, slot := chunks.pool.take())
+        chunks.copy_layers(chunks.solid, slot, 0, part.y)
+        chunks.copy_layers(chunks.air, slot, part.y + part.ny, STORED)
+        chunks.suspects.add(part.key)
+        field.dirty.mark_blocks(part.key)
+    work.scatter(Transfer(parts, chunks.slot))
 
 
 def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> Workspace:

@@ -1,8 +1,9 @@
 """The integer lattice, and which tiles and chunks store which samples. Plain planning: no device.
 
-A tile or chunk covers 64 cells on each axis, and stores the 68 samples from -1 to 66: its own, the face that
-it shares with the next one, and the overlap that normals need. Memory order is [y][z][x], and rows are moved
-four samples (a quad) at a time, so quads start where x is 3 more than a multiple of 4.
+A tile or chunk covers 64 cells on each axis, and stores the 68 samples from -1 to 66. It owns the first 64.
+The last four, which its far face and normals need, are copies from the next one, if there is one. Memory order
+is [y][z][x], and rows are moved four samples (a quad) at a time, so a quad's x is 3 more than a multiple of 4.
+Each layer of a chunk ends with four sign words for each of its rows: see `lib/signs.wgsl`.
 """
 
 from collections.abc import Container, Iterator
@@ -14,14 +15,17 @@ from sculpt.gpu.layout import Constants
 
 CELLS = 64
 STORED = 68
-LAYER_BYTES = STORED * STORED * 4
+LAYER = STORED * (STORED + 4)
+TILE_BYTES = STORED * STORED * 4
+LAYER_BYTES = LAYER * 4
 CHUNK_BYTES = STORED * LAYER_BYTES
+WORD_STEP = 16
 BAND = 4.0
 """Distances are kept in cells, and clamped to this far from the surface."""
 UNIT = 4096
 """Fixed-point steps in a cell. Places that two shaders must agree on are whole numbers of these."""
 
-LATTICE = Constants(CELLS=CELLS, STORED=STORED, BAND=BAND, UNIT=UNIT)
+LATTICE = Constants(CELLS=CELLS, STORED=STORED, LAYER=LAYER, WORD_STEP=WORD_STEP, BAND=BAND, UNIT=UNIT)
 
 ColumnKey = tuple[int, int]
 """(cx, cz)"""
@@ -31,18 +35,21 @@ Key = tuple[int, int, int]
 NEIGHBOURS = [(dx, dz) for dz in (-1, 0, 1) for dx in (-1, 0, 1)]
 """Bit i of a neighbour mask stands for the column at NEIGHBOURS[i]."""
 
+Span = tuple[int, int, int]
+"""Along one axis: a tile's or chunk's index, a first sample in its stored coordinates, and a length."""
+
 
 class Part(NamedTuple):
-    """The samples of a box that one tile or chunk stores."""
+    """Some of the samples that one tile or chunk stores."""
 
     key: Key
-    x: int
+    y0: int  # On the lattice, of stored layer 0.
+    x: int  # In stored coordinates, from 0 to 67.
     y: int
     z: int
     nx: int
     ny: int
     nz: int
-    offset: int  # Of the first sample in its tile or chunk.
 
 
 def in_quads(box: Box) -> Box:
@@ -51,13 +58,13 @@ def in_quads(box: Box) -> Box:
     return Box(x0 - (x0 + 1) % 4, y0, z0, x1 + -(x1 + 1) % 4, y1, z1)
 
 
-def _spans(low: int, high: int, first: int, last: int) -> list[tuple[int, int, int, int]]:
-    """(index, start, length, offset) of [low, high) in each unit from `first` to `last` that stores any."""
+def _spans(low: int, high: int, first: int, last: int) -> list[Span]:
+    """[low, high) in each tile or chunk from `first` to `last` that stores any of it."""
     spans = []
     for index in range(max(first, (low + 1 - STORED) // CELLS + 1), min(last, high // CELLS) + 1):
-        origin = index * CELLS - 1
-        start = max(low, origin)
-        spans.append((index, start, min(high, origin + STORED) - start, start - origin))
+        start, end = low + 1 - index * CELLS, high + 1 - index * CELLS
+        start = start if start > 0 else 0
+        spans.append((index, start, (end if end < STORED else STORED) - start))
     return spans
 
 
@@ -71,20 +78,27 @@ class Lattice:
         self.space = Box(0, -LATTICE_LIMIT, 0, cols, LATTICE_LIMIT + 1, rows)
 
     def tile_parts(self, box: Box) -> list[Part]:
-        return self._parts(box, [(0, 0, 1, 0)])
+        xs, zs = _spans(box.x0, box.x1, 0, self.nx - 1), _spans(box.z0, box.z1, 0, self.nz - 1)
+        return [Part((cx, 0, cz), 0, x, 0, z, nx, 1, nz) for cz, z, nz in zs for cx, x, nx in xs]
 
     def chunk_parts(self, box: Box, columns: Container[ColumnKey]) -> list[Part]:
-        parts = self._parts(box, _spans(box.y0, box.y1, -LATTICE_LIMIT, LATTICE_LIMIT))
-        return [part for part in parts if part.key[::2] in columns]
+        xs, zs = _spans(box.x0, box.x1, 0, self.nx - 1), _spans(box.z0, box.z1, 0, self.nz - 1)
+        return [
+            Part((cx, cy, cz), cy * CELLS - 1, x, y, z, nx, ny, nz)
+            for cy, y, ny in _spans(box.y0, box.y1, -LATTICE_LIMIT, LATTICE_LIMIT)
+            for cz, z, nz in zs
+            for cx, x, nx in xs
+            if (cx, cz) in columns
+        ]
 
-    def columns_in(self, box: Box) -> Iterator[ColumnKey]:
+    def columns_in(self, box: Box) -> list[ColumnKey]:
         """The columns that have a line of the box inside them or on one of their faces."""
-        for cz in range(max(0, (box.z0 - 1) // CELLS), min(self.nz - 1, (box.z1 - 1) // CELLS) + 1):
-            for cx in range(max(0, (box.x0 - 1) // CELLS), min(self.nx - 1, (box.x1 - 1) // CELLS) + 1):
-                yield cx, cz
+        xs = range(max(0, (box.x0 - 1) // CELLS), min(self.nx - 1, (box.x1 - 1) // CELLS) + 1)
+        zs = range(max(0, (box.z0 - 1) // CELLS), min(self.nz - 1, (box.z1 - 1) // CELLS) + 1)
+        return [(cx, cz) for cz in zs for cx in xs]
 
     def own(self, key: Key) -> Box:
-        """A chunk's 65 samples a side, or fewer at the world's edge."""
+        """The corners of a chunk's cells: 65 samples a side, or fewer at the world's edge."""
         x, y, z = (index * CELLS for index in key)
         return Box(x, y, z, min(x + CELLS + 1, self.cols), y + CELLS + 1, min(z + CELLS + 1, self.rows))
 
@@ -94,15 +108,6 @@ class Lattice:
             cx, cz = column[0] + dx, column[1] + dz
             if (dx or dz) and 0 <= cx < self.nx and 0 <= cz < self.nz:
                 yield 1 << bit, (cx, cz)
-
-    def _parts(self, box: Box, ys: list[tuple[int, int, int, int]]) -> list[Part]:
-        xs, zs = _spans(box.x0, box.x1, 0, self.nx - 1), _spans(box.z0, box.z1, 0, self.nz - 1)
-        return [
-            Part((cx, cy, cz), x, y, z, nx, ny, nz, (oy * STORED + oz) * STORED + ox)
-            for cy, y, ny, oy in ys
-            for cz, z, nz, oz in zs
-            for cx, x, nx, ox in xs
-        ]
 
 
 def stored(key: Key) -> Box:
@@ -115,5 +120,4 @@ def part_of(key: Key, box: Box) -> Part:
     """The part of a box that one chunk stores."""
     whole = stored(key)
     box = box.clip(whole)
-    offset = ((box.y0 - whole.y0) * STORED + box.z0 - whole.z0) * STORED + box.x0 - whole.x0
-    return Part(key, box.x0, box.y0, box.z0, *box.size, offset)
+    return Part(key, whole.y0, box.x0 - whole.x0, box.y0 - whole.y0, box.z0 - whole.z0, *box.size)

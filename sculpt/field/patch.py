@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sculpt.field.field import Field
-from sculpt.field.lattice import CELLS, CHUNK_BYTES, LAYER_BYTES, STORED, ColumnKey, Key, Part
+from sculpt.field.lattice import CHUNK_BYTES, STORED, TILE_BYTES, ColumnKey, Key, Part
 from sculpt.gpu.pool import Slot
 
 _KEPT_BYTES = 32 << 20
@@ -34,8 +34,7 @@ class Patch:
                 chunks.spawn(part.key)
                 self.spawned[part.key] = slot
             elif part.key not in self.spawned:
-                first = part.y - (part.key[1] * CELLS - 1)
-                self._save_layers(part.key, first, first + part.ny)
+                self._save_layers(part.key, part.y, part.y + part.ny)
             chunks.suspects.add(part.key)
 
     def tile(self, key: Key) -> Slot:
@@ -51,11 +50,11 @@ class Patch:
         """Needs no new memory, so it works when the stroke has run out."""
         field, chunks = self._field, self._field.chunks
         self._copy_tiles(self._tiles.values(), map(field.tiles.slot, self._tiles))
+        field.dirty.mark_whole_tiles(self._tiles)
         for key in self._tiles:
-            field.dirty.tiles[key] = (0, STORED)
             field.tiles.changed(key, key)
         for key, (copy, first, last) in self._chunks.items():
-            self._copy_layers(copy, chunks.slot(key), first, last)
+            chunks.copy_layers(copy, chunks.slot(key), first, last)
         for key, slot in self.spawned.items():
             chunks.put(key, slot)
         for key in (*self._chunks, *self.spawned):
@@ -82,17 +81,13 @@ class Patch:
 
     def _save_layers(self, key: Key, first: int, last: int) -> Slot:
         # Layers outside the saved range have not been written, so the range can grow at any time.
-        live = self._field.chunks.slot(key)
+        chunks = self._field.chunks
+        live = chunks.slot(key)
         copy, low, high = self._chunks.get(key) or (self._field.chunk_patches.take(), first, first)
-        self._copy_layers(live, copy, first, low)
-        self._copy_layers(live, copy, high, last)
+        chunks.copy_layers(live, copy, first, low)
+        chunks.copy_layers(live, copy, high, last)
         self._chunks[key] = (copy, min(first, low), max(last, high))
         return copy
-
-    def _copy_layers(self, source: Slot, target: Slot, first: int, last: int) -> None:
-        if first < last:
-            skip, nbytes = first * LAYER_BYTES, (last - first) * LAYER_BYTES
-            self._field.gpu.copy(source.page, source.start + skip, target.page, target.start + skip, nbytes)
 
     def _copy_tiles(self, sources: Iterable[Slot], targets: Iterable[Slot]) -> None:
         """Tiles that are adjacent on both sides share a copy call."""
@@ -105,6 +100,6 @@ class Patch:
             else:
                 runs.append((source, target))
                 lengths.append(1)
-            expected = (source.page, source.start + LAYER_BYTES, target.page, target.start + LAYER_BYTES)
+            expected = (source.page, source.start + TILE_BYTES, target.page, target.start + TILE_BYTES)
         for (source, target), length in zip(runs, lengths, strict=True):
-            self._copy_layers(source, target, 0, length)
+            self._field.gpu.copy(*source, *target, length * TILE_BYTES)

@@ -9,7 +9,7 @@ from sculpt.checks import LATTICE_LIMIT
 from sculpt.field.chunks import ORIGIN
 from sculpt.field.field import Field
 from sculpt.field.ground import LINE
-from sculpt.field.lattice import BAND, CELLS, LATTICE, STORED, UNIT, ColumnKey
+from sculpt.field.lattice import BAND, CELLS, LATTICE, LAYER, STORED, UNIT, ColumnKey
 from sculpt.field.patch import Patch
 from sculpt.field.survey import survey
 from sculpt.field.workspace import FRAME, PIECE_SAMPLES, frame
@@ -144,7 +144,7 @@ class _Points:
         counts = [len(group) for group in groups]
         numbers = {page: number for number, page in enumerate(dict.fromkeys(slot.page for slot in slots))}
         origins = np.repeat([slot.start // 4 + ORIGIN for slot in slots], counts)
-        probes["address"] += origins + probes["cell"][:, 1] % CELLS * STORED**2
+        probes["address"] += origins + probes["cell"][:, 1] % CELLS * LAYER
         page_of = np.repeat([numbers[slot.page] for slot in slots], counts)
         return map_items(
             self._field.gpu, kernel, probes, page_of, [{"store": page} for page in numbers], np.float32

@@ -3,42 +3,45 @@
 Under a volume column the tile is a record of the topmost surface, which `survey` brings up to date.
 """
 
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
 
 from sculpt.field.extremes import extremes
-from sculpt.field.lattice import LAYER_BYTES, STORED, ColumnKey, Key, Lattice, Part
+from sculpt.field.lattice import TILE_BYTES, STORED, ColumnKey, Key, Lattice, Part
 from sculpt.field.workspace import Locate, Transfer, Workspace
 from sculpt.geometry.box import Box
 from sculpt.gpu.context import Gpu
+from sculpt.gpu.memory import DRAWABLE, Buffer
 from sculpt.gpu.pool import Slot
 
 Index = TypeVar("Index", int, np.ndarray)
 
 PAGE_TILES = 1024
-"""Keeps a page of the tiles' vertices, which are four times as large, within one binding."""
+
+
+def _slot(pages: list[Buffer], nx: int, key: Key) -> Slot:
+    page, index = divmod(key[2] * nx + key[0], PAGE_TILES)
+    return Slot(pages[page], index * TILE_BYTES)
 
 
 class Tiles:
-    """Tiles lie in row order, so an address is arithmetic and no table grows with the world."""
+    """Tiles lie in row order, so an address is arithmetic."""
 
     def __init__(self, gpu: Gpu, lattice: Lattice) -> None:
         self._gpu, self._lattice = gpu, lattice
         count = lattice.nx * lattice.nz
         gpu.memory.require(
-            f"a world of {lattice.rows} x {lattice.cols} samples", count * LAYER_BYTES, "crop or resample it"
+            f"a world of {lattice.rows} x {lattice.cols} samples", count * TILE_BYTES, "crop or resample it"
         )
         self.pages = [
-            gpu.memory.buffer("heights", min(PAGE_TILES, count - first) * LAYER_BYTES)
+            gpu.memory.buffer("heights", min(PAGE_TILES, count - first) * TILE_BYTES, DRAWABLE)
             for first in range(0, count, PAGE_TILES)
         ]
+        self.slot: Locate = cache(partial(_slot, self.pages, lattice.nx))
         self._ranges = np.empty((lattice.nz, lattice.nx, 2), np.float32)
         self._unmeasured = np.ones((lattice.nz, lattice.nx), bool)
-
-    def slot(self, key: Key) -> Slot:
-        page, index = divmod(key[2] * self._lattice.nx + key[0], PAGE_TILES)
-        return Slot(self.pages[page], index * LAYER_BYTES)
 
     def addresses(self, cx: Index, cz: Index) -> tuple[Index, Index]:
         """The page of each tile, and the index in it of the tile's sample (0, 0)."""
@@ -66,7 +69,7 @@ class Tiles:
         parts = []
         for cx, cz in zip(cols.tolist(), rows.tolist(), strict=True):
             own = self._lattice.own((cx, 0, cz)).levels(0, 1)
-            parts.append(Part((cx, 0, cz), *own[:3], *own.size, STORED + 1))
+            parts.append(Part((cx, 0, cz), 0, 1, 0, 1, *own.size))
         self._ranges[rows, cols] = extremes(self._gpu, parts, self.slot)
         self._unmeasured[rows, cols] = False
         return self._ranges[window]

@@ -1,19 +1,21 @@
 """Dense boxes of samples, gathered from tiles or chunks and scattered back to them.
 
-Every edit is computed in a workspace, so it cannot depend on chunking, and every stored instance of a sample
-is a copy of the one value there.
+An edit that reads neighbours is computed in a workspace, so it cannot depend on chunking. Either way, every
+stored instance of a sample is a copy of one value.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from sculpt.field.lattice import LATTICE, UNIT, Key, Lattice, Part, in_quads
+from sculpt.field.lattice import CELLS, LATTICE, UNIT, Key, Lattice, Part, in_quads
 from sculpt.geometry.box import Box
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
-from sculpt.gpu.layout import Struct, f32, i32, vec2i, vec3i
+from sculpt.gpu.layout import Struct, f32, i32, u32, vec2i, vec3i
 from sculpt.gpu.memory import Buffer
 from sculpt.gpu.pool import Slot
 
@@ -28,12 +30,24 @@ FRAME = Struct(
     units_per_metre=f32,
     last=vec2i,  # The world's last sample in x and z.
 )
-PART = Struct("Part", first=vec3i, address=i32, size=vec3i, number=i32)
-TRANSFER = (LATTICE, FRAME, PART)
+_PART = Struct(
+    "Part", origin=vec3i, address=i32, low=vec3i, first_row=i32, size=vec3i, number=i32, owners=u32
+)
+_TRANSFER = Struct("Transfer", parts=i32, rows=i32)
+TRANSFER = (LATTICE, FRAME, _PART, _TRANSFER)
 
 _GATHER = Kernel("field/gather.wgsl", *TRANSFER)
-_SCATTER = Kernel("field/scatter.wgsl", *TRANSFER)
-_SAMPLES_A_THREAD = 64
+_SCATTER = {
+    (volume, overlap): Kernel("field/scatter.wgsl", *TRANSFER, IS_VOLUME=volume, OVERLAP_ONLY=overlap)
+    for volume in (False, True)
+    for overlap in (False, True)
+}
+_CORNERS = list(product((0, 1), repeat=3))
+_OWNERS = {
+    (x, y, z): [(1 << dx + 2 * dy + 4 * dz, dx, dy, dz) for dx, dy, dz in _CORNERS[1:] if dx <= x and dy <= y and dz <= z]
+    for x, y, z in _CORNERS
+}
+"""By the axes on which a part reaches into the overlap: the mask bit and offset of each chunk that owns some."""
 
 Locate = Callable[[Key], Slot]
 
@@ -44,25 +58,44 @@ def frame(lattice: Lattice, box: Box) -> bytes:
 
 
 class Transfer:
-    """Parts with their addresses, packed for shaders: one dispatch for each page that they lie on."""
+    """Parts with their addresses, packed for `lib/parts.wgsl`: one dispatch for each page that they lie on."""
 
-    def __init__(self, parts: Iterable[Part], locate: Locate) -> None:
-        self._pages: dict[Buffer, list[bytes]] = {}
-        largest = 0
-        for number, (key, x, y, z, nx, ny, nz, offset) in enumerate(parts):
+    def __init__(self, parts: Sequence[Part], locate: Locate) -> None:
+        self.is_volume = bool(parts) and parts[0].y0 != 0
+        self.is_single = len(parts) == 1
+        keys = {part.key for part in parts} if self.is_volume else None
+        self._batches: list[_Batch] = []
+        open_batches: dict[Buffer, _Batch] = {}
+        for number, (key, y0, x, y, z, nx, ny, nz) in enumerate(parts):
             page, start = locate(key)
-            self._pages.setdefault(page, []).append(
-                PART.pack(x, y, z, start // 4 + offset, nx, ny, nz, number)
+            batch = open_batches.get(page)
+            if batch is None or len(batch.parts) == _PART.capacity:
+                batch = open_batches[page] = _Batch(page, [])
+                self._batches.append(batch)
+            cx, cy, cz = key
+            owners = 0xFF
+            if keys:  # Every tile exists, but a chunk that owns some of this one's overlap may be left out.
+                for bit, dx, dy, dz in _OWNERS[x + nx > CELLS, y + ny > CELLS, z + nz > CELLS]:
+                    if (cx + dx, cy + dy, cz + dz) not in keys:
+                        owners ^= bit
+            batch.parts.append(
+                _PART.pack(cx * CELLS - 1, y0, cz * CELLS - 1, start >> 2, x, y, z, batch.rows, nx, ny, nz, number, owners)
             )
-            if nx * ny * nz > largest:
-                largest = nx * ny * nz
-        self._threads = -(-largest // _SAMPLES_A_THREAD)
+            batch.rows += ny * nz
 
     def run(self, gpu: Gpu, kernel: Kernel, **bindings: Any) -> None:
-        for page, packed in self._pages.items():
-            for start in range(0, len(packed), PART.capacity):
-                parts = packed[start : start + PART.capacity]
-                gpu.run(kernel, self._threads, len(parts), parts=b"".join(parts), store=page, **bindings)
+        for batch in self._batches:
+            counts = _TRANSFER.pack(len(batch.parts), batch.rows)
+            gpu.run(
+                kernel, batch.rows, parts=b"".join(batch.parts), transfer=counts, store=batch.page, **bindings
+            )
+
+
+@dataclass(slots=True)
+class _Batch:
+    page: Buffer
+    parts: list[bytes]
+    rows: int = 0
 
 
 class Workspace:
@@ -83,7 +116,13 @@ class Workspace:
         return self
 
     def scatter(self, transfer: Transfer) -> None:
-        transfer.run(self.gpu, _SCATTER, frame=self.frame, work=self.buffer)
+        transfer.run(self.gpu, _SCATTER[transfer.is_volume, False], frame=self.frame, work=self.buffer)
+
+    def rewrite(self, transfer: Transfer, kernel: Kernel, **bindings: Any) -> None:
+        """Runs a kernel that changes samples where they lie, with this workspace to carry them to their copies."""
+        transfer.run(self.gpu, kernel, frame=self.frame, work=self.buffer, **bindings)
+        if not transfer.is_single:
+            transfer.run(self.gpu, _SCATTER[transfer.is_volume, True], frame=self.frame, work=self.buffer)
 
     def run(self, kernel: Kernel, threads: int, **bindings: Any) -> "Workspace":
         """Runs a kernel that writes to this workspace."""

@@ -25,12 +25,16 @@ class Box(NamedTuple):
 
     def clip(self, other: "Box") -> "Box":
         """The common part, which has no samples where the two do not meet."""
-        return Box(*map(max, self[:3], other[:3]), *map(min, self[3:], other[3:]))
+        x0, y0, z0, x1, y1, z1 = self
+        a0, b0, c0, a1, b1, c1 = other
+        return Box(max(x0, a0), max(y0, b0), max(z0, c0), min(x1, a1), min(y1, b1), min(z1, c1))
 
     def union(self, other: "Box | None") -> "Box":
         if other is None:
             return self
-        return Box(*map(min, self[:3], other[:3]), *map(max, self[3:], other[3:]))
+        x0, y0, z0, x1, y1, z1 = self
+        a0, b0, c0, a1, b1, c1 = other
+        return Box(min(x0, a0), min(y0, b0), min(z0, c0), max(x1, a1), max(y1, b1), max(z1, c1))
 
     def grow(self, sideways: int, vertically: int = 0) -> "Box":
         x0, y0, z0, x1, y1, z1 = self

@@ -1,7 +1,6 @@
 """Records work for one device, and is the one place that submits it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from sculpt.gpu.guard import Guard
 from sculpt.gpu.kernel import GROUP, Kernel, Pipeline
 from sculpt.gpu.layout import UNIFORM_BYTES
 from sculpt.gpu.memory import Buffer, Memory
+from sculpt.gpu.native import Native
 
 T = TypeVar("T")
 
@@ -21,7 +21,8 @@ _MAX_GROUPS = 65_535
 _PIECE_BYTES = 16 << 20
 # Past either of these the recorded work is finished first, which bounds both memory and the wait for Ctrl-C.
 _BACKLOG_DISPATCHES = 512
-_BACKLOG_THREADS = 1 << 22
+_BACKLOG_THREADS = 1 << 20
+_WORTH_A_SUBMIT = 1000
 
 
 class Gpu:
@@ -34,6 +35,7 @@ class Gpu:
     def __init__(self, device: wgpu.GPUDevice) -> None:
         self.device = device
         self.guard = Guard()
+        self._native = Native(device)
         self._bind_groups: dict[tuple[Any, ...], wgpu.GPUBindGroup] = {}
         self._made: dict[Any, Any] = {}
         self.memory = Memory(device, self._evict)
@@ -44,7 +46,7 @@ class Gpu:
         self._uniforms = bytearray()
         self._encoder: wgpu.GPUCommandEncoder | None = None
         self._pass: wgpu.GPUComputePassEncoder | None = None
-        self._dispatches = self._threads = 0
+        self._dispatches = self._threads = self._threads_submitted = 0
         self._busy = False
 
     def once(self, make: Callable[..., T], *arguments: Any) -> T:
@@ -100,8 +102,7 @@ class Gpu:
         for start in range(0, len(data), _PIECE_BYTES):
             piece = data[start : start + _PIECE_BYTES]
             self.submit()
-            with self._mapped(staging, "WRITE", len(piece)):
-                staging.raw.write_mapped(piece)
+            self._native.transfer(staging.raw, piece, is_read=False)
             self.copy(staging, 0, target, to + start, len(piece))
 
     def upload(self, label: str, array: np.ndarray) -> Buffer:
@@ -124,9 +125,7 @@ class Gpu:
             piece = data[at : at + _PIECE_BYTES]
             self.copy(source, start + at, staging, 0, len(piece))
             self.submit()
-            # Plain "READ" submits an empty encoder first, which is needless straight after a submit.
-            with self._mapped(staging, "READ_NOSYNC", len(piece)):
-                piece[:] = np.frombuffer(staging.raw.read_mapped(copy=False), np.uint8)
+            self._native.transfer(staging.raw, piece, is_read=True)
             self._idle()
 
     def encoder(self) -> wgpu.GPUCommandEncoder:
@@ -146,25 +145,23 @@ class Gpu:
         if uniforms:
             self.device.queue.write_buffer(self._arena.raw, 0, uniforms)
         self.device.queue.submit([encoder.finish()])
+        self._threads_submitted = self._threads
         self._busy = True
+
+    def start(self) -> None:
+        """Submits if there is enough recorded to be worth running while the host plans what comes next."""
+        if self._threads - self._threads_submitted > _WORTH_A_SUBMIT:
+            self.submit()
 
     def wait(self) -> None:
         self.submit()
         if self._busy:
-            self.device.queue.on_submitted_work_done_sync()
+            self._native.wait()
             self._idle()
 
     def _idle(self) -> None:
         self._busy = False
-        self._dispatches = self._threads = 0
-
-    @contextmanager
-    def _mapped(self, buffer: Buffer, mode: str, nbytes: int) -> Iterator[None]:
-        buffer.raw.map_async(mode, 0, nbytes).sync_wait()
-        try:
-            yield
-        finally:
-            buffer.raw.unmap()
+        self._dispatches = self._threads = self._threads_submitted = 0
 
     def _bind(self, key: tuple[Any, ...], pipeline: Pipeline, bindings: dict[str, Any]) -> wgpu.GPUBindGroup:
         uniform = {"buffer": self._arena.raw, "size": UNIFORM_BYTES}

@@ -1,7 +1,7 @@
 """Keeps other threads, forked children and Ctrl-C out of work on the device."""
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` adds 10 us a call to look up enums.
 import os
-import signal
 import threading
 from collections.abc import Callable
 from types import FrameType

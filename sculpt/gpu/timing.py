@@ -1,17 +1,15 @@
 """Wall-clock time by phase."""
 
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from time import perf_counter
 
 
 class Timings(dict[str, float]):
     """Seconds spent in each named phase, in the order that they first ran."""
 
-    @contextmanager
-    def phase(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self[name] = self.get(name, 0.0) + time.perf_counter() - start
+    def __init__(self) -> None:
+        self._since = perf_counter()
+
+    def lap(self, phase: str) -> None:
+        """Gives `phase` the time since the last lap, or since the start."""
+        before, self._since = self._since, perf_counter()
+        self[phase] = self.get(phase, 0.0) + self._since - before

@@ -8,12 +8,18 @@ from sculpt.errors import SculptError
 from sculpt.geometry.triangles import Triangles, concatenate
 from sculpt.gpu import device
 from sculpt.gpu.context import Gpu
-from sculpt.gpu.memory import BINDING_BYTES
-from sculpt.meshing.cubes import BLOCK_JOB, RUN, VOLUME, Cubes
-from sculpt.meshing.vertex import TRIANGLE_BYTES, VERTEX_BYTES, read_vertices
+from sculpt.gpu.memory import BINDING_BYTES, Buffer
+from sculpt.gpu.kernel import Kernel
+from sculpt.gpu.layout import Constants, Struct, f32, i32
+from sculpt.field.lattice import LATTICE, WORD_STEP
+from sculpt.meshing.cubes import BLOCK_JOB, RUN, VOLUME, Cubes, Layout, Samples
+from sculpt.meshing.vertex import TRIANGLE_BYTES, UNPACK_MIRRORED, VERTEX_BYTES, read_vertices
 
 _SLAB_SAMPLES = 1 << 22
 _MOST_IN_PLANE = 2560**2
+_WORDS = 32
+_PACK = Struct("Pack", samples=i32, level=f32)
+_SIGNS = Kernel("meshing/signs.wgsl", LATTICE, _PACK, Constants(WORDS=_WORDS))
 
 
 def march(volume: object, level: object, spacing: object) -> Triangles:
@@ -58,21 +64,23 @@ def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]
     thickness = max(_SLAB_SAMPLES // _plane(array.shape) - 4, 1)
     parts: list[Triangles] = []
     first = done = 0
+    broken = gpu.upload("broken", np.zeros(1, np.uint32))
     while first < nz - 1:
         # Cells from `first` to `last` are kept. The plane after is meshed too, so that the vertices of plane
         # `last` get the numbers that the next slab will give them, and nothing needs welding.
         last = min(first + thickness, nz - 1)
         size = (nx, ny, min(last + 2, nz) - first)
         low = max(first - 1, 0)
-        samples = gpu.upload("work", _as_float32(array[low : last + 2], None if exact else level))
-        cubes = Cubes(
-            gpu, volume, {samples: [BLOCK_JOB.pack(0, 0, first, (first - low) * nx * ny, *size)]}, size
-        )
-        if not cubes.is_finite:
+        slab = _as_float32(array[low : last + 2], None if exact else level)
+        samples = _upload(gpu, slab, level if exact else 0.0, broken)
+        address = (first - low) * nx * ny
+        job = BLOCK_JOB.pack(0, 0, first, address, *size, address)
+        cubes = Cubes(gpu, Layout(volume, (1, nx, nx * ny), size), {samples: [job]})
+        if gpu.read(broken, np.uint32, 1)[0]:
             raise SculptError(
                 "volume holds NaN, an infinite value or one too large for Float32; replace it first"
             )
-        vertices, triangles = cubes.starts[-1].tolist()
+        vertices, triangles = cubes.starts[-1, :2].tolist()
         if max(vertices * VERTEX_BYTES, triangles * TRIANGLE_BYTES) > BINDING_BYTES:
             if thickness == 1:
                 raise SculptError(
@@ -88,13 +96,24 @@ def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]
             indices = gpu.memory.scratch("indices", triangles * TRIANGLE_BYTES)
             cubes.emit(packed, indices, first_index=done)
             if last < nz - 1:
-                vertices, triangles = cubes.starts[(last - first) * cubes.runs_in_plane].tolist()
-            floats = read_vertices(gpu, packed, vertices, 1.0, stretch, mirrored=True)
+                vertices, triangles = cubes.starts[(last - first) * cubes.runs_in_plane, :2].tolist()
+            floats = read_vertices(gpu, UNPACK_MIRRORED, vertices, 1.0, stretch, vertices=packed)
             parts.append(Triangles(*floats, gpu.read(indices, np.int32, 3 * triangles).reshape(-1, 3)))
             done += vertices
         first = last
         gpu.guard.checkpoint()
     return concatenate(parts)
+
+
+def _upload(gpu: Gpu, slab: np.ndarray, level: float, broken: Buffer) -> Samples:
+    threads = -(-slab.size // (_WORDS * WORD_STEP))
+    samples = Samples(
+        gpu.memory.scratch("work", slab.nbytes), gpu.memory.scratch("signs", 4 * _WORDS * threads)
+    )
+    gpu.write(samples.values, slab)
+    job = _PACK.pack(slab.size, level)
+    gpu.run(_SIGNS, threads, job=job, samples=samples.values, signs=samples.signs, broken=broken)
+    return samples
 
 
 def _as_float32(slab: np.ndarray, level: float | None) -> np.ndarray:

@@ -6,13 +6,15 @@ from sculpt.checks import LATTICE_LIMIT
 from sculpt.field.chunks import ORIGIN
 from sculpt.field.dirty import BLOCK, BLOCKS
 from sculpt.field.field import Field
-from sculpt.field.lattice import CELLS, STORED, Key, Lattice
+from sculpt.field.lattice import CELLS, LAYER, STORED, WORD_STEP, Key, Lattice
 from sculpt.gpu.memory import Buffer
-from sculpt.meshing.cubes import BLOCK_JOB, SPAN, VOLUME, Cubes
+from sculpt.meshing.cubes import BLOCK_JOB, SPAN, VOLUME, Cubes, Layout, Samples
 from sculpt.meshing.pieces import Pieces, Shape
 
 _MOST_BLOCKS = 512
 """Meshed at once. Even if all were pure noise, their output would fit one binding."""
+
+_SIGN_STRIDES = (1, LAYER * WORD_STEP, 4 * WORD_STEP)
 
 _Block = tuple[tuple[Key, int], Shape, bytes]
 
@@ -20,7 +22,7 @@ _Block = tuple[tuple[Key, int], Shape, bytes]
 def chunk_volume(lattice: Lattice) -> bytes:
     far = 2 * LATTICE_LIMIT
     return VOLUME.pack(
-        1, STORED**2, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1
+        1, LAYER, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1
     )
 
 
@@ -32,10 +34,17 @@ def _blocks_of(key: Key, address: int, rows: int, cols: int) -> list[_Block | No
         dx, dz, dy = (bit // BLOCKS**power % BLOCKS * BLOCK for power in range(3))
         x, y, z = key[0] * CELLS + dx, key[1] * CELLS + dy, key[2] * CELLS + dz
         nx, nz = min(SPAN, cols - x), min(SPAN, rows - z)
-        job = BLOCK_JOB.pack(x, y, z, address + (dy * STORED + dz) * STORED + dx, nx, SPAN, nz)
+        first = address + ORIGIN + dy * LAYER + dz * STORED + dx
+        signs = (address + (dy + 1) * LAYER + STORED**2) * WORD_STEP + (dz + 1) * _SIGN_STRIDES[2] + dx + 1
+        job = BLOCK_JOB.pack(x, y, z, first, nx, SPAN, nz, signs)
         shape = (0, x, y, z, x + nx - 1, y + BLOCK, z + nz - 1)
         blocks.append(((key, bit), shape, job) if nx > 1 and nz > 1 else None)
     return blocks
+
+
+@lru_cache(maxsize=4096)
+def _set_bits(mask: int) -> list[int]:
+    return [bit for bit in range(BLOCKS**3) if mask >> bit & 1]
 
 
 def remesh_blocks(field: Field, pieces: Pieces) -> int:
@@ -53,8 +62,8 @@ def remesh_blocks(field: Field, pieces: Pieces) -> int:
                 for bit in range(BLOCKS**3):
                     pieces.remove((key, bit))
                 continue
-            mask, every = dirty[key], _blocks_of(key, slot.start // 4 + ORIGIN, lattice.rows, lattice.cols)
-            if chosen := [block for bit, block in enumerate(every) if mask >> bit & 1 and block]:
+            mask, every = dirty[key], _blocks_of(key, slot.start // 4, lattice.rows, lattice.cols)
+            if chosen := [block for bit in _set_bits(mask) if (block := every[bit])]:
                 batch.setdefault(slot.page, []).extend(chosen)
                 count += len(chosen)
         if batch:
@@ -67,9 +76,11 @@ def remesh_blocks(field: Field, pieces: Pieces) -> int:
 
 
 def _mesh(field: Field, pieces: Pieces, batch: dict[Buffer, list[_Block]]) -> None:
-    jobs = {page: [job for _, _, job in blocks] for page, blocks in batch.items()}
-    cubes = Cubes(field.gpu, chunk_volume(field.lattice), jobs)
+    jobs = {Samples(page, page): [job for _, _, job in blocks] for page, blocks in batch.items()}
+    cubes = Cubes(field.gpu, Layout(chunk_volume(field.lattice), _SIGN_STRIDES), jobs)
+    starts = cubes.starts[:: cubes.runs_in_block, :2].tolist()
+    room = pieces.reserve(*starts[-1])
+    if starts[-1][1]:
+        cubes.emit(room.page.vertices, room.page.indices, room.first_vertex, room.first_triangle)
     keys, shapes, _ = zip(*[block for blocks in batch.values() for block in blocks], strict=True)
-    if room := pieces.replace(keys, shapes, cubes.starts[:: cubes.runs_in_block].tolist()):
-        page, first_vertex, first_triangle = room
-        cubes.emit(page.vertices, page.indices, first_vertex, first_triangle)
+    pieces.register(room, keys, shapes, starts)

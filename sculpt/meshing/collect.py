@@ -12,7 +12,7 @@ from sculpt.field.lattice import STORED
 from sculpt.geometry.triangles import Triangles, first_equal
 from sculpt.meshing.mesher import Mesher
 from sculpt.meshing.patches import outline_triangles
-from sculpt.meshing.vertex import VERTEX_BYTES, read_vertices
+from sculpt.meshing.vertex import UNPACK, UNPACK_PATCHES, read_vertices
 
 
 class _Group(NamedTuple):
@@ -64,8 +64,9 @@ def _patches(mesher: Mesher) -> Iterator[_Group]:
     loaded, floats = -1, (np.empty(0), np.empty(0))
     for page, outline, firsts in mesher.patches.groups():
         if page != loaded:
-            buffer = mesher.patches.pages[page]
-            loaded, floats = page, read_vertices(gpu, buffer, buffer.size // VERTEX_BYTES, cell_size)
+            heights, key = mesher.field.tiles.pages[page], mesher.patches.page_key(page).tobytes()
+            sources = {"heights": heights, "packed_normals": mesher.patches.pages[page], "page": key}
+            loaded, floats = page, read_vertices(gpu, UNPACK_PATCHES, heights.size // 4, cell_size, **sources)
         corners = outline_triangles(outline)
         uses = np.bincount(corners.ravel(), minlength=STORED**2)
         used, renumber = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
@@ -86,7 +87,7 @@ def _pieces(mesher: Mesher) -> Iterator[_Group]:
     positions, normals = np.empty((2, mesher.pieces.vertices, 3), np.float32)
     triangles = np.empty((mesher.pieces.triangles, 3), np.int32)
     for number, page in mesher.pieces.pages.items():
-        floats = read_vertices(gpu, page.vertices, page.vertices_used, cell_size)
+        floats = read_vertices(gpu, UNPACK, page.vertices_used, cell_size, vertices=page.vertices)
         indices = gpu.read(page.indices, np.int32, 3 * page.triangles_used).reshape(-1, 3)
         here = table["page"] == number
         rows = np.column_stack([first_vertex[here], first_triangle[here]]).tolist()

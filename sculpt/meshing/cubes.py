@@ -5,6 +5,7 @@ Counting first means that no output can overflow, and that the order of the outp
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,25 +14,42 @@ from sculpt.field.lattice import LATTICE
 from sculpt.geometry.cases import cube_cases
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
-from sculpt.gpu.layout import Constants, Struct, f32, i32, u32, vec3i
+from sculpt.gpu.layout import Constants, Struct, f32, i32, vec2i, vec3i
 from sculpt.gpu.memory import Buffer
 
 RUN = BLOCK
 SPAN = RUN + 1
 
 VOLUME = Struct("Volume", strides=vec3i, level=f32, first=vec3i, cell_size=f32, last=vec3i)
-"""How samples lie in memory, with x adjacent, and the lattice range beyond which normals must not read."""
-BLOCK_JOB = Struct("Block", origin=vec3i, address=i32, size=vec3i)
+"""How samples lie in memory, and the lattice range beyond which normals must not read."""
+BLOCK_JOB = Struct("Block", origin=vec3i, address=i32, size=vec3i, signs=i32)
+"""`address` is the index of the block's first sample, and `signs` the bit address of its sign."""
 _RUNS = Struct(
     "Runs",
     grid=vec3i,
-    first=i32,
-    count=i32,
-    counter=i32,  # Where in `totals` these runs' entries are counted.
-    first_vertex=u32,
-    first_triangle=u32,
-    first_index=u32,
+    sign_strides=vec3i,
+    first=vec2i,  # The range of runs to count, or of vertices and cells to emit.
+    end=vec2i,
+    vertex_runs=i32,  # Where those parts of the plan start.
+    cell_runs=i32,
+    first_vertex=i32,
+    first_triangle=i32,
+    first_index=i32,
 )
+_LIST_BYTES = 4 * (3 * SPAN**2 + RUN**2)
+
+
+class Samples(NamedTuple):
+    values: Buffer
+    signs: Buffer
+
+
+class Layout(NamedTuple):
+    volume: bytes
+    sign_strides: tuple[int, int, int]
+    size: tuple[int, int, int] | None = None
+    """Of the one block of a caller's array, which is wound for output with x and z swapped. Otherwise
+    there are many, of at most SPAN samples a side."""
 
 
 @cache
@@ -51,53 +69,44 @@ def _cases(mirrored: bool) -> bytes:
 
 
 class Cubes:
-    """The counted surface of some blocks, valid until the next one is made.
+    """The counted surface of some packed BLOCK_JOBs, valid until the next one is made."""
 
-    `blocks` holds packed BLOCK_JOBs under the buffer with their samples. Without `size`, none is over SPAN
-    samples a side. With it there is one block of that size, from a caller's array, and it is wound for
-    output with x and z swapped.
-    """
-
-    def __init__(
-        self,
-        gpu: Gpu,
-        volume: bytes,
-        blocks: Mapping[Buffer, Sequence[bytes]],
-        size: tuple[int, ...] | None = None,
-    ) -> None:
-        self._gpu, self._tiled = gpu, size is not None
+    def __init__(self, gpu: Gpu, layout: Layout, blocks: Mapping[Samples, Sequence[bytes]]) -> None:
+        self._gpu, self._strides, size = gpu, layout.sign_strides, layout.size
+        self._tiled = size is not None
         self._grid = (-(-(size[0] - 1) // RUN), -(-(size[1] - 1) // RUN), size[2]) if size else (1, 1, SPAN)
         self.runs_in_plane = self._grid[0] * self._grid[1]
         self.runs_in_block = self.runs_in_plane * self._grid[2]
         runs = self.runs_in_block * sum(map(len, blocks.values()))
         scratch = gpu.memory.scratch
-        signs, totals = scratch("signs", 4 * SPAN * runs), scratch("totals", 4 * (runs + len(blocks)))
+        totals = scratch("totals", 8 * runs)
         self._shared = {
-            "volume": volume,
+            "volume": layout.volume,
             "blocks": b"".join([job for jobs in blocks.values() for job in jobs]),
             "cases": _cases(self._tiled),
-            "entries": scratch("entries", 8 * SPAN**2 * runs),
-            "owners": scratch("owners", 4 * SPAN**2 * runs),
+            "lists": scratch("lists", _LIST_BYTES * runs),
+            "rows": scratch("rows", 8 * SPAN * runs),
         }
-        self._firsts: dict[Buffer, int] = {}
+        self._groups = []
         first = 0
-        for counter, (samples, jobs) in enumerate(blocks.items(), start=runs):
+        for samples, jobs in blocks.items():
             count = self.runs_in_block * len(jobs)
-            these = _RUNS.pack(*self._grid, first, count, counter, 0, 0, 0)
-            for name in ("signs", "count"):
-                kernel = _kernel(name, self._tiled)
-                gpu.run(
-                    kernel, count, runs=these, samples=samples, signs=signs, totals=totals, **self._shared
-                )
-            self._firsts[samples] = first
+            these = _RUNS.pack(*self._grid, *self._strides, first, 0, first + count, 0, 0, 0, 0, 0, 0)
+            gpu.run(
+                _kernel("count", self._tiled),
+                count,
+                runs=these,
+                signs=samples.signs,
+                totals=totals,
+                **self._shared,
+            )
+            self._groups.append((samples.values, first, first + count))
             first += count
 
-        words = gpu.read(totals, np.uint32, runs + len(blocks))
-        self._entries = words[runs:].tolist()
-        self.is_finite = not self._tiled or int(words[:runs].max()) < 1 << 31
-        self.starts = np.zeros((runs + 1, 2), np.uint32)
-        """The first vertex and triangle of each run, and last the totals."""
-        np.cumsum(words[:runs].view(np.uint16).reshape(runs, 2), axis=0, dtype=np.uint32, out=self.starts[1:])
+        self._counts = gpu.read(totals, np.uint16, 4 * runs).reshape(runs, 4)
+        self.starts = np.zeros((runs + 1, 4), np.int32)
+        """The first vertex, triangle and cell of each run, and last the totals."""
+        np.add.accumulate(self._counts, 0, np.int32, self.starts[1:])
 
     def emit(
         self,
@@ -109,7 +118,20 @@ class Cubes:
     ) -> None:
         """Writes the blocks one after another. Each one's indices count its own vertices from `first_index`."""
         gpu = self._gpu
-        out = {"starts": gpu.upload("starts", self.starts), "vertices": vertices, "indices": indices}
-        for (samples, first), count in zip(self._firsts.items(), self._entries, strict=True):
-            these = _RUNS.pack(*self._grid, first, count, 0, first_vertex, first_triangle, first_index)
-            gpu.run(_kernel("emit", self._tiled), count, runs=these, samples=samples, **out, **self._shared)
+        runs = np.arange(len(self._counts), dtype=np.int32)
+        vertex_runs, cell_runs = runs.repeat(self._counts[:, 0]), runs.repeat(self._counts[:, 2])
+        plan = gpu.upload("plan", np.concatenate([self.starts.ravel(), vertex_runs, cell_runs]))
+        places = self.starts.size, self.starts.size + len(vertex_runs), first_vertex, first_triangle, first_index
+        for samples, first_run, end_run in self._groups:
+            first, end = self.starts[first_run, ::2].tolist(), self.starts[end_run, ::2].tolist()
+            gpu.run(
+                _kernel("emit", self._tiled),
+                max(end[0] - first[0], end[1] - first[1]),
+                runs=_RUNS.pack(*self._grid, *self._strides, *first, *end, *places),
+                samples=samples,
+                plan=plan,
+                vertices=vertices,
+                indices=indices,
+                **self._shared,
+            )
+        gpu.submit()

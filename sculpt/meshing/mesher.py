@@ -45,17 +45,18 @@ class Mesher:
         if dirty.tiles or dirty.blocks or dirty.seams:
             self.version += 1
         if patches and (dirty.tiles or not self.patches.pages):
-            with timings.phase("tiles"):
-                tiles = self.patches.remesh()
-        if dirty.blocks or dirty.seams:
-            with timings.phase("blocks"):
-                blocks = remesh_blocks(field, self.pieces)
-            with timings.phase("seams"):
-                seams = self._remesh_seams()
-            self.pieces.compact()
+            tiles = self.patches.remesh()
+            timings.lap("tiles")
+        if dirty.blocks:
+            blocks = remesh_blocks(field, self.pieces)
+            timings.lap("blocks")
+        if dirty.seams:
+            seams = self._remesh_seams()
+            timings.lap("seams")
+        self.pieces.compact()
         if wait:
-            with timings.phase("wait"):
-                field.gpu.wait()
+            field.gpu.wait()
+            timings.lap("wait")
         return Remeshed(tiles, blocks, seams, self.patches.triangles + self.pieces.triangles, timings)
 
     def column_ranges(self) -> np.ndarray:

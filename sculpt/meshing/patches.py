@@ -1,4 +1,4 @@
-"""Height patches: a vertex for each stored height, and triangle lists shared by all tiles of one outline."""
+"""Height patches: the stored heights, a normal for each, and triangle lists shared by all tiles of one outline."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from sculpt.field.tiles import PAGE_TILES
 from sculpt.field.workspace import TRANSFER, Transfer, frame
 from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.memory import DRAWABLE, Buffer
-from sculpt.meshing.vertex import VERTEX_BYTES
 
 VOLUME_COLUMN = -1
 _PATCHES = Kernel("meshing/patches.wgsl", *TRANSFER)
@@ -45,7 +44,7 @@ class Patches:
     def __init__(self, field: Field) -> None:
         self._field = field
         self.pages: list[Buffer] = []
-        """Vertices, page for page and index for index with the heights."""
+        """Packed normals, page for page and index for index with the heights."""
         lattice = field.lattice
         self.masks = np.zeros((lattice.nz, lattice.nx), np.int32)
         """Each column's volume neighbours, or VOLUME_COLUMN."""
@@ -63,24 +62,28 @@ class Patches:
         field = self._field
         gpu, lattice, dirty = field.gpu, field.lattice, field.dirty.tiles
         if not self.pages:
-            sizes = [page.size // 4 * VERTEX_BYTES for page in field.tiles.pages]
+            sizes = [page.size for page in field.tiles.pages]
             gpu.memory.require("the world's mesh", sum(sizes), "crop or resample the world")
-            self.pages = [gpu.memory.buffer("height vertices", size, DRAWABLE) for size in sizes]
-            dirty.update({(cx, 0, cz): (0, STORED) for cz in range(lattice.nz) for cx in range(lattice.nx)})
+            self.pages = [gpu.memory.buffer("height normals", size, DRAWABLE) for size in sizes]
+            field.dirty.mark_whole_tiles((cx, 0, cz) for cz in range(lattice.nz) for cx in range(lattice.nx))
         parts: dict[int, list[Part]] = defaultdict(list)
-        for key, (first, last) in dirty.items():
-            # A height shows in the normals of the rows beside it. Row 0 and those after CELLS + 1 are overlap.
-            first, last = max(first - 1, 1), min(last + 1, CELLS + 2)
-            if first < last:
-                x, z = key[0] * CELLS - 1, key[2] * CELLS - 1 + first
+        for key, _, x, _, z, nx, _, nz in dirty.values():
+            # A height shows in the normals beside it. Stored row 0 and those after CELLS + 1 are overlap.
+            x0, x1 = x - 4 if x else 0, x + nx + 4 if x + nx < STORED else STORED
+            z0, z1 = z - 1 if z > 1 else 1, z + nz + 1 if z + nz <= CELLS else CELLS + 2
+            if z0 < z1:
                 page = (key[2] * lattice.nx + key[0]) // PAGE_TILES
-                parts[page].append(Part(key, x, 0, z, STORED, 1, last - first, first * STORED))
+                parts[page].append(Part(key, 0, x0, 0, z0, x1 - x0, 1, z1 - z0))
         place = frame(lattice, lattice.ground)
         for page, some in parts.items():
-            Transfer(some, field.tiles.slot).run(gpu, _PATCHES, frame=place, vertices=self.pages[page])
+            Transfer(some, field.tiles.slot).run(gpu, _PATCHES, frame=place, normals=self.pages[page])
             gpu.guard.checkpoint()
         dirty.clear()
         return sum(map(len, parts.values()))
+
+    def page_key(self, page: int) -> np.ndarray:
+        """What `lib/patch_vertex.wgsl` needs to place a page's vertices."""
+        return np.array([page * PAGE_TILES, self._field.lattice.nx], np.int32)
 
     def groups(self, wanted: np.ndarray | None = None) -> Iterator[tuple[int, Outline, np.ndarray]]:
         """Height columns, all or those `wanted` [cz, cx], as (page, outline, each one's first vertex)."""

@@ -6,6 +6,7 @@ back once its page is mostly dead, by moving the rest away and using the page ag
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,6 +47,12 @@ class Page:
         ) * TRIANGLE_BYTES <= self.indices.size
 
 
+class Room(NamedTuple):
+    page: Page
+    first_vertex: int
+    first_triangle: int
+
+
 class Pieces:
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
@@ -73,37 +80,8 @@ class Pieces:
             self._table[row, 4] = 0
             self._free_rows.append(row)
 
-    def replace(
-        self, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]
-    ) -> tuple[Page, int, int] | None:
-        """Makes room for meshes that lie end to end, and returns its page, first vertex and first triangle.
-
-        `starts` has each one's first vertex and triangle, and last the totals. None means that all are empty.
-        """
-        room = self._claim(*starts[-1]) if starts[-1][1] else None
-        for key, shape, (v0, t0), (v1, t1) in zip(keys, shapes, starts, starts[1:], strict=False):
-            if key in self._rows:
-                self.remove(key)
-            if room and t1 > t0:
-                row = self._rows[key] = self._new_row()
-                self._table[row] = (self._open, room[1] + v0, v1 - v0, room[2] + t0, t1 - t0, *shape)
-        self.vertices += starts[-1][0]
-        self.triangles += starts[-1][1]
-        return room
-
-    def compact(self) -> None:
-        """Empties pages that are over two thirds dead."""
-        for number in sorted(self._thinned - {self._open}):
-            page = self.pages[number]
-            if 3 * page.live < page.vertices_used:
-                if page.live:
-                    self._move_out(number)
-                del self.pages[number]
-                if page.vertices.size == _PAGE_VERTICES * VERTEX_BYTES:
-                    self._spare = Page(page.vertices, page.indices)
-            self._thinned.discard(number)
-
-    def _claim(self, vertices: int, triangles: int) -> tuple[Page, int, int]:
+    def reserve(self, vertices: int, triangles: int) -> Room:
+        """Space for new meshes. Fill it, and `register` them before reserving more."""
         page = self.pages.get(self._open)
         if not page or not page.fits(vertices, triangles):
             if self._spare and self._spare.fits(vertices, triangles):
@@ -116,18 +94,45 @@ class Pieces:
                 )
             self._open += 1
             self.pages[self._open] = page
-        room = page, page.vertices_used, page.triangles_used
+        room = Room(page, page.vertices_used, page.triangles_used)
         page.vertices_used += vertices
         page.triangles_used += triangles
-        page.live += vertices
         return room
+
+    def register(self, room: Room, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]) -> None:
+        """Replaces those meshes with ones that lie end to end in `room`.
+
+        `starts` has each one's first vertex and triangle, and last the totals.
+        """
+        page, vertex, triangle = room
+        for key, shape, (v0, t0), (v1, t1) in zip(keys, shapes, starts, starts[1:], strict=False):
+            if key in self._rows:
+                self.remove(key)
+            if t1 > t0:
+                row = self._rows[key] = self._new_row()
+                self._table[row] = (self._open, vertex + v0, v1 - v0, triangle + t0, t1 - t0, *shape)
+        page.live += starts[-1][0]
+        self.vertices += starts[-1][0]
+        self.triangles += starts[-1][1]
+
+    def compact(self) -> None:
+        """Empties pages that are over two thirds dead."""
+        for number in sorted(self._thinned - {self._open}):
+            page = self.pages[number]
+            if 3 * page.live <= page.vertices_used:
+                if page.live:
+                    self._move_out(number)
+                del self.pages[number]
+                if page.vertices.size == _PAGE_VERTICES * VERTEX_BYTES:
+                    self._spare = Page(page.vertices, page.indices)
+            self._thinned.discard(number)
 
     def _move_out(self, number: int) -> None:
         source, table = self.pages[number], self._table.view(PIECE)[:, 0]
         rows = np.flatnonzero((table["page"] == number) & (table["triangles"] > 0))
         rows = rows[np.argsort(table["first_vertex"][rows])]
         moving = table[rows]
-        target, vertex, triangle = self._claim(int(moving["vertices"].sum()), int(moving["triangles"].sum()))
+        target, vertex, triangle = self.reserve(int(moving["vertices"].sum()), int(moving["triangles"].sum()))
         for first, count, start, size, buffers in (
             ("first_vertex", "vertices", vertex, VERTEX_BYTES, (source.vertices, target.vertices)),
             ("first_triangle", "triangles", triangle, TRIANGLE_BYTES, (source.indices, target.indices)),
@@ -141,6 +146,7 @@ class Pieces:
             ):
                 self._gpu.copy(buffers[0], at * size, buffers[1], to * size, length * size)
         table["page"][rows] = self._open
+        target.live += source.live
 
     def _new_row(self) -> int:
         if not self._free_rows:

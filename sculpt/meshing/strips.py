@@ -71,17 +71,14 @@ def remesh_strips(field: Field, pieces: Pieces, masks: dict[ColumnKey, int]) -> 
         remesh_strips(field, pieces, dict(items[1::2]))
         return
 
-    fans_buffer = gpu.memory.scratch("fans", _FAN.size * len(rings))
-    room = pieces.replace(list(masks), shapes, starts[::_BORDER].tolist())
-    assert room
+    room = pieces.reserve(*starts[-1].tolist())
     page, first_vertex, first_triangle = room
     fans = np.empty(len(rings), _FAN.dtype)
     fans["size"] = rings
     fans["vertex"], fans["triangle"] = (starts[:-1] + (first_vertex, first_triangle)).T
     fans["index"] = starts[:-1, 0] - np.repeat(starts[:-1:_BORDER, 0], _BORDER)
-    gpu.write(fans_buffer, fans)
     shared = {
-        "fans": fans_buffer,
+        "fans": gpu.upload("fans", fans),
         "vertices": page.vertices,
         "indices": page.indices,
         "volume": chunk_volume(lattice),
@@ -99,3 +96,4 @@ def remesh_strips(field: Field, pieces: Pieces, masks: dict[ColumnKey, int]) -> 
                 samples=samples,
                 **shared,
             )
+    pieces.register(room, list(masks), shapes, starts[::_BORDER].tolist())

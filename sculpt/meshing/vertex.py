@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sculpt.field.lattice import UNIT
+from sculpt.field.lattice import LATTICE, UNIT
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.layout import Struct, i32, vec3f
@@ -12,17 +12,19 @@ VERTEX_BYTES = 16
 TRIANGLE_BYTES = 12
 
 _JOB = Struct("Unpack", scale=vec3f, first=i32, normal_scale=vec3f, count=i32)
-_UNPACK = {mirrored: Kernel("meshing/unpack.wgsl", _JOB, MIRRORED=mirrored) for mirrored in (False, True)}
+UNPACK = Kernel("meshing/unpack.wgsl", _JOB)
+UNPACK_MIRRORED = Kernel("meshing/unpack.wgsl", _JOB, MIRRORED=True)
+UNPACK_PATCHES = Kernel("meshing/unpack_patches.wgsl", LATTICE, _JOB)
 _PIECE = 1 << 20
 
 
 def read_vertices(
     gpu: Gpu,
-    vertices: Buffer,
+    kernel: Kernel,
     count: int,
     cell_size: float,
     stretch: tuple[float, ...] = (1.0, 1.0, 1.0),
-    mirrored: bool = False,
+    **sources: Buffer | bytes,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions and normals of the first `count` vertices, stretched along the shaders' x, y and z."""
     positions, normals = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
@@ -32,10 +34,10 @@ def read_vertices(
         size = min(count - first, _PIECE)
         out = {name: gpu.memory.scratch(name, 12 * size) for name in ("positions", "normals")}
         gpu.run(
-            _UNPACK[mirrored],
+            kernel,
             size,
             job=_JOB.pack(*scale, first, *normal_scale, size),
-            vertices=vertices,
+            **sources,
             **out,
         )
         gpu.read_into(positions[first : first + size], out["positions"])

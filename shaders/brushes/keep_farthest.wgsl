@@ -5,7 +5,6 @@
 @group(0) @binding(4) var<storage> start: array<vec4f>;
 @group(0) @binding(5) var<storage> offered: array<vec4f>;
 
-fn transform(quad: vec4f, at: vec3i) -> vec4f {
-    let i = work_index(at) >> 2;
-    return farthest(start[i], quad, offered[i]);
+fn transform(quad: vec4f, index: i32) -> vec4f {
+    return farthest(start[index], quad, offered[index]);
 }

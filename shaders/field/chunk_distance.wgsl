@@ -2,5 +2,5 @@
 #include "lib/probe.wgsl"
 
 fn answer(probe: Probe) -> f32 {
-    return trilinear(cell_corners(probe.address), cell_corners(probe.address + STORED * STORED), probe.offset);
+    return trilinear(cell_corners(probe.address), cell_corners(probe.address + LAYER), probe.offset);
 }

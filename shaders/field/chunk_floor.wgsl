@@ -7,7 +7,7 @@
 var<private> probed: Probe;
 
 fn line_value(y: i32) -> f32 {
-    return across_cell(cell_corners(probed.address + y * STORED * STORED), probed.offset.xz);
+    return across_cell(cell_corners(probed.address + y * LAYER), probed.offset.xz);
 }
 
 fn answer(probe: Probe) -> f32 {

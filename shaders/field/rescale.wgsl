@@ -3,6 +3,6 @@
 
 @group(0) @binding(4) var<uniform> rescale: Rescale;
 
-fn transform(quad: vec4f, at: vec3i) -> vec4f {
+fn transform(quad: vec4f, index: i32) -> vec4f {
     return (quad - rescale.zero) * rescale.factor;
 }

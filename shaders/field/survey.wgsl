@@ -11,7 +11,7 @@
 var<private> foot: i32;
 
 fn line_value(y: i32) -> f32 {
-    return store[foot + y * STORED * STORED];
+    return store[foot + y * LAYER];
 }
 
 @compute @workgroup_size(GROUP)

@@ -12,7 +12,6 @@ override TILED: bool;
 @group(0) @binding(1) var<uniform> blocks: BlockList;
 
 const SPAN = RUN + 1;
-const NOT_FINITE = 0x80000000u;
 
 struct Run {
     block: Block,
@@ -33,19 +32,46 @@ fn find_run(number: i32) -> Run {
     return Run(blocks[which.y], number - which.x, tile * vec3i(RUN, RUN, 1), tile.xy == grid.xy - 1);
 }
 
-// What `count` hands to `emit` for each sample that owns a crossed edge or a cell with a surface.
-struct Entry {
-    x: u32,
-    y: u32,
-    edges: u32, // A bit for each axis.
-    corners: u32, // The cell's case.
-    triangles_before: u32, // In its run.
+// What `count` hands to `emit`. Each run has a list of its crossed edges and then of its surface cells, with
+// room for all of them, and a record of each row that has a crossed edge.
+const EDGES = 3 * SPAN * SPAN;
+const LIST = EDGES + RUN * RUN;
+
+// An edge is (x, y, axis).
+fn pack_edge(edge: vec3u) -> u32 {
+    return edge.x | (edge.y << 5u) | (edge.z << 10u);
 }
 
-fn pack_entry(e: Entry) -> u32 {
-    return e.x | (e.y << 5u) | (e.edges << 10u) | (e.corners << 13u) | (e.triangles_before << 21u);
+fn unpack_edge(bits: u32) -> vec3i {
+    return vec3i(vec3u(bits & 31u, (bits >> 5u) & 31u, bits >> 10u));
 }
 
-fn unpack_entry(bits: u32) -> Entry {
-    return Entry(bits & 31u, (bits >> 5u) & 31u, (bits >> 10u) & 7u, (bits >> 13u) & 255u, bits >> 21u);
+struct Cell {
+    x: i32,
+    y: i32,
+    corners: i32, // Its case.
+    triangles_before: i32, // In its run.
+}
+
+fn pack_cell(cell: Cell) -> u32 {
+    return u32(cell.x | (cell.y << 4u) | (cell.corners << 8u) | (cell.triangles_before << 16u));
+}
+
+fn unpack_cell(packed: u32) -> Cell {
+    let bits = i32(packed);
+    return Cell(bits & 15, (bits >> 4u) & 15, (bits >> 8u) & 255, bits >> 16u);
+}
+
+struct Row {
+    along: vec3u, // For each axis, a bit for every sample at which a crossed edge starts.
+    vertices_before: u32, // In its run.
+}
+
+// The 16 bits of x are split over what y and z, with 17 each, leave free.
+fn pack_row(row: Row) -> vec2u {
+    return vec2u(row.along.y | (row.along.x << 17u), row.along.z | ((row.along.x >> 15u) << 17u) | (row.vertices_before << 18u));
+}
+
+fn unpack_row(bits: vec2u) -> Row {
+    return Row(vec3u((bits.x >> 17u) | (((bits.y >> 17u) & 1u) << 15u), bits & vec2u(0x1ffffu)), bits.y >> 18u);
 }

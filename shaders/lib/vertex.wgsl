@@ -14,8 +14,8 @@ fn unpack_normal(bits: u32) -> vec3f {
     return normalize(vec3f(xz.x, y, xz.y));
 }
 
-fn make_vertex(xz: vec2i, y: f32, normal: vec3f) -> vec4u {
-    return vec4u(u32(xz.x), bitcast<u32>(y), u32(xz.y), pack_normal(normal));
+fn make_vertex(xz: vec2i, y: f32, normal: u32) -> vec4u {
+    return vec4u(u32(xz.x), bitcast<u32>(y), u32(xz.y), normal);
 }
 
 fn vertex_xz(vertex: vec4u) -> vec2i {

@@ -1,96 +1,109 @@
-// Writes the vertices and triangles that `count` numbered. One invocation an entry.
-// Reads: entries, owners, starts (each run's first vertex and triangle), samples. Writes: vertices, indices.
+// Writes the vertices and triangles that `count` numbered. Invocation i makes vertex i and the triangles of
+// cell i: a surface has about as many of one as of the other, so one dispatch keeps every lane busy.
+// Reads: plan, lists, rows, samples. Writes: vertices, indices.
 #include "lib/edge_vertex.wgsl"
 #include "lib/runs.wgsl"
 
 // Two triangles in each of x, y and z, as three 4-bit edge numbers each; and their count in w.
 @group(0) @binding(2) var<uniform> cases: array<vec4u, 256>;
-@group(0) @binding(3) var<storage> entries: array<vec2u>;
-@group(0) @binding(4) var<storage> owners: array<u32>;
-@group(0) @binding(5) var<storage> starts: array<vec2u>;
+@group(0) @binding(3) var<storage> lists: array<u32>;
+@group(0) @binding(4) var<storage> rows: array<vec2u>;
+// Each run's first vertex, triangle and cell (and one spare); then the run of each vertex, and of each cell.
+@group(0) @binding(5) var<storage> plan: array<i32>;
 @group(0) @binding(6) var<storage, read_write> vertices: array<vec4u>;
-@group(0) @binding(7) var<storage, read_write> indices: array<u32>;
+@group(0) @binding(7) var<storage, read_write> indices: array<i32>;
 
-// The vertex numbers of the x, y and z edges that start at a sample of run `number`, or of the next run.
-// Those of edges that are not crossed mean nothing.
-fn edges_from(number: i32, run: Run, sample: vec2i) -> vec3u {
-    let beyond = vec2i((sample == vec2i(RUN)) & !run.is_last & vec2(TILED));
-    let owner = number + beyond.x + beyond.y * run_grid().x;
-    let local = sample - beyond * RUN;
-    let bits = owners[(owner * SPAN + local.y) * SPAN + local.x];
-    return starts[owner].x + (bits >> 3u) + vec3u(0u, bits & 1u, countOneBits(bits & 3u));
+fn emit_vertex(vertex: i32) {
+    let number = plan[runs.vertex_runs + vertex];
+    let run = find_run(number);
+    let edge = unpack_edge(lists[number * LIST + vertex - plan[4 * number]]);
+    let local = run.corner + vec3i(edge.xy, 0);
+    let axis = vec3i(vec3i(edge.z) == vec3i(0, 1, 2));
+    vertices[runs.first_vertex + vertex] = edge_vertex(run.block.origin + local, run.block.address + dot(local, volume.strides), axis);
 }
 
-fn pick(options: vec4u, which: u32) -> u32 {
+// The vertex numbers of the x, y and z edges that start at a sample, and of the y and z edges of the next.
+// Those of edges that are not crossed mean nothing.
+struct Numbers {
+    here: vec3i,
+    next: vec2i,
+}
+
+fn numbers_in(row: Row, first_vertex: i32, x: i32) -> Numbers {
+    let before = countOneBits(row.along & vec3u((1u << u32(x)) - 1u));
+    let first = first_vertex + i32(row.vertices_before + before.x + before.y + before.z);
+    let own = vec3i((row.along >> vec3u(u32(x))) & vec3u(1u));
+    let next = vec2i((row.along.xy >> vec2u(u32(x + 1))) & vec2u(1u));
+    return Numbers(first + vec3i(0, own.x, own.x + own.y), first + own.x + own.y + own.z + vec2i(next.x, next.x + next.y));
+}
+
+fn numbers_at(number: i32, run: Run, first_vertex: i32, x: i32, y: i32) -> Numbers {
+    if !TILED {
+        return numbers_in(unpack_row(rows[number * SPAN + y]), first_vertex, x);
+    }
+    let is_above = y == RUN && !run.is_last.y;
+    let owner = number + select(0, run_grid().x, is_above);
+    let row = owner * SPAN + select(y, 0, is_above);
+    var first = first_vertex;
+    if is_above {
+        first = plan[4 * owner];
+    }
+    var numbers = numbers_in(unpack_row(rows[row]), first, x);
+    if x == RUN - 1 && !run.is_last.x {
+        numbers.next = numbers_in(unpack_row(rows[row + SPAN]), plan[4 * owner + 4], 0).here.yz;
+    }
+    return numbers;
+}
+
+fn pick(options: vec4i, which: u32) -> i32 {
     let pair = select(options.xy, options.zw, (which & 2u) != 0u);
     return select(pair.x, pair.y, (which & 1u) != 0u);
 }
 
-fn pick_edge(x: vec4u, y: vec4u, z: vec4u, edge: u32) -> u32 {
+fn pick_edge(x: vec4i, y: vec4i, z: vec4i, edge: u32) -> i32 {
     return pick(select(select(x, y, (edge & 4u) != 0u), z, (edge & 8u) != 0u), edge);
 }
 
-fn emit_vertices(run: Run, entry: Entry, first: u32) {
-    let local = run.corner + vec3i(vec2i(vec2u(entry.x, entry.y)), 0);
-    let corner = corner_at(run.block.origin + local, run.block.address + dot(local, volume.strides));
-    var edges = entry.edges;
-    var vertex = runs.first_vertex + first;
-    loop {
-        vertices[vertex] = edge_vertex(corner, vec3i(vec3u(edges & (0u - edges)) == vec3u(1u, 2u, 4u)));
-        continuing {
-            vertex++;
-            edges &= edges - 1u;
-            break if edges == 0u;
-        }
-    }
-}
-
-fn emit_triangles(number: i32, run: Run, entry: Entry, c000: vec3u) {
-    let at = vec2i(vec2u(entry.x, entry.y));
-    let next = number + run_grid().x * run_grid().y;
-    let c100 = edges_from(number, run, at + vec2i(1, 0));
-    let c010 = edges_from(number, run, at + vec2i(0, 1));
-    let c110 = edges_from(number, run, at + vec2i(1, 1));
-    let c001 = edges_from(next, run, at);
-    let c101 = edges_from(next, run, at + vec2i(1, 0));
-    let c011 = edges_from(next, run, at + vec2i(0, 1));
+fn emit_cell(index: i32) {
+    let number = plan[runs.cell_runs + index];
+    let run = find_run(number);
+    let cell = unpack_cell(lists[number * LIST + EDGES + index - plan[4 * number + 2]]);
+    let far_run = number + run_grid().x * run_grid().y;
     // Indices count from the block's first vertex, so that a block can be moved.
-    let shift = runs.first_index - starts[run.first].x;
-    let x = vec4u(c000.x, c010.x, c001.x, c011.x) + shift;
-    let y = vec4u(c000.y, c100.y, c001.y, c101.y) + shift;
-    let z = vec4u(c000.z, c100.z, c010.z, c110.z) + shift;
+    let shift = runs.first_index - select(plan[4 * run.first], 0, TILED);
+    let near_first = plan[4 * number];
+    let far_first = plan[4 * far_run];
+    let a = numbers_at(number, run, near_first, cell.x, cell.y);
+    let b = numbers_at(number, run, near_first, cell.x, cell.y + 1);
+    let c = numbers_at(far_run, run, far_first, cell.x, cell.y);
+    let d = numbers_at(far_run, run, far_first, cell.x, cell.y + 1);
+    let x = vec4i(a.here.x, b.here.x, c.here.x, d.here.x) + shift;
+    let y = vec4i(a.here.y, a.next.x, c.here.y, c.next.x) + shift;
+    let z = vec4i(a.here.z, a.next.y, b.here.z, b.next.y) + shift;
 
-    let table = cases[entry.corners];
-    let first = runs.first_triangle + starts[number].y + entry.triangles_before;
+    let table = vec4i(cases[cell.corners]);
+    var out = 3 * (runs.first_triangle + plan[4 * number + 1] + cell.triangles_before);
     var i = 0u;
     loop {
-        let edges = pick(table, i >> 1u) >> (12u * (i & 1u));
-        let index = 3u * (first + i);
-        indices[index] = pick_edge(x, y, z, edges);
-        indices[index + 1u] = pick_edge(x, y, z, edges >> 4u);
-        indices[index + 2u] = pick_edge(x, y, z, edges >> 8u);
+        let edges = u32(pick(table, i >> 1u)) >> (12u * (i & 1u));
+        indices[out] = pick_edge(x, y, z, edges);
+        indices[out + 1] = pick_edge(x, y, z, edges >> 4u);
+        indices[out + 2] = pick_edge(x, y, z, edges >> 8u);
         continuing {
+            out += 3;
             i++;
-            break if i >= table.w;
+            break if i >= u32(table.w);
         }
     }
 }
 
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
-    let i = thread_index(thread);
-    if i >= runs.count {
-        return;
+    let i = runs.first + thread_index(thread);
+    if i.x < runs.end.x {
+        emit_vertex(i.x);
     }
-    let listed = entries[runs.first * SPAN * SPAN + i];
-    let number = i32(listed.x);
-    let run = find_run(number);
-    let entry = unpack_entry(listed.y);
-    let own = edges_from(number, run, vec2i(vec2u(entry.x, entry.y)));
-    if entry.edges != 0u {
-        emit_vertices(run, entry, own.x);
-    }
-    if entry.corners != 0u {
-        emit_triangles(number, run, entry, own);
+    if i.y < runs.end.y {
+        emit_cell(i.y);
     }
 }

@@ -1,45 +1,45 @@
-// Packs which samples are solid, a row of a run to a word. One invocation a run.
-// Reads: samples. Writes: signs. Clears this group's entry count in totals.
-#include "lib/runs.wgsl"
-#include "lib/solid.wgsl"
+// Packs the sign words of a caller's array, taken as one long row. Chunks keep their own.
+// One invocation for WORDS words. Reads: samples. Writes: signs, and broken on NaN or infinity.
+#include "lib/signs.wgsl"
+#include "lib/thread.wgsl"
 
-@group(0) @binding(2) var<uniform> volume: Volume;
-@group(0) @binding(3) var<storage> samples: array<f32>;
-@group(0) @binding(4) var<storage, read_write> signs: array<u32>;
-@group(0) @binding(5) var<storage, read_write> totals: array<u32>;
+@group(0) @binding(0) var<uniform> job: Pack;
+@group(0) @binding(1) var<storage> samples: array<mat4x4f>;
+@group(0) @binding(2) var<storage, read_write> signs: array<u32>;
+@group(0) @binding(3) var<storage, read_write> broken: u32;
 
-// Bit x says solid. A caller's own array is also checked for NaN and infinity.
-fn sign_bit(row: i32, x: i32, last: i32) -> u32 {
-    let value = samples[row + select(x, min(x, last), TILED)];
-    let broken = TILED && (bitcast<u32>(value) & 0x7f800000u) == 0x7f800000u;
-    return (u32(is_solid(value - volume.level)) << u32(x)) | select(0u, NOT_FINITE, broken);
-}
-
-fn sign_bits(row: i32, x: i32, last: i32) -> u32 {
-    return sign_bit(row, x, last) | sign_bit(row, x + 1, last) | sign_bit(row, x + 2, last) | sign_bit(row, x + 3, last);
+// A bit for each sample whose exponent is all ones.
+fn broken_bits(quad: vec4f) -> u32 {
+    return dot(vec4u((bitcast<vec4u>(quad) & vec4u(0x7f800000u)) == vec4u(0x7f800000u)), vec4u(1u, 2u, 4u, 8u));
 }
 
 @compute @workgroup_size(GROUP)
 fn main(thread: Thread) {
-    let i = thread_index(thread);
-    if i == 0 {
-        totals[runs.counter] = 0u;
-    }
-    let number = runs.first + i;
-    let run = find_run(number);
-    let last = run.block.size - 1 - run.corner;
-    if i >= runs.count || last.z < 0 {
+    let first = thread_index(thread) * WORDS;
+    let level = job.level;
+    let count = job.samples;
+    if first * WORD_STEP >= count {
         return;
     }
-    var row = run.block.address + dot(run.corner, volume.strides);
-    var y = 0;
+    var word = 0u;
+    var found = 0u;
+    var i = first + WORDS;
     loop {
-        signs[number * SPAN + y] = sign_bits(row, 0, last.x) | sign_bits(row, 4, last.x)
-            | sign_bits(row, 8, last.x) | sign_bits(row, 12, last.x) | sign_bit(row, RUN, last.x);
-        continuing {
-            y++;
-            row += volume.strides.y;
-            break if y > min(last.y, RUN);
+        let s = samples[i];
+        let bits = vec4u(sign_bits(s[0] - level), sign_bits(s[1] - level), sign_bits(s[2] - level), sign_bits(s[3] - level));
+        let bad = vec4u(broken_bits(s[0]), broken_bits(s[1]), broken_bits(s[2]), broken_bits(s[3]));
+        let nibbles = vec4u(1u, 0x10u, 0x100u, 0x1000u);
+        found |= dot(bad, nibbles) & ((1u << u32(clamp(count - i * WORD_STEP, 0, WORD_STEP))) - 1u);
+        word = (word << u32(WORD_STEP)) | dot(bits, nibbles);
+        if i < first + WORDS {
+            signs[i] = word;
         }
+        continuing {
+            i--;
+            break if i < first;
+        }
+    }
+    if found != 0u {
+        broken = 1u;
     }
 }

@@ -2,7 +2,7 @@
 // volume vertices that this chunk holds, and all the rest (alike in every job).
 // Reads: heights, samples, fans. Writes: vertices, indices.
 #include "lib/edge_vertex.wgsl"
-#include "lib/ground_vertex.wgsl"
+#include "lib/ground_normal.wgsl"
 #include "lib/strip.wgsl"
 
 @group(0) @binding(3) var<storage> fans: array<Fan>;
@@ -12,21 +12,23 @@
 fn line_vertex(strip: Strip, line: vec2i) -> vec4u {
     let before = vec2f(height_of(strip, line - vec2i(1, 0)), height_of(strip, line - vec2i(0, 1)));
     let after = vec2f(height_of(strip, line + vec2i(1, 0)), height_of(strip, line + vec2i(0, 1)));
-    return ground_vertex(strip.origin + line, height_of(strip, line), before, after);
+    let height = height_of(strip, line);
+    let at = strip.origin + line;
+    return make_vertex(at * UNIT, height, ground_normal(frame, at, height, before, after));
 }
 
 fn centre_vertex(strip: Strip, cell: vec2i) -> vec4u {
     let a = line_vertex(strip, cell + vec2i(1, 0));
     let b = line_vertex(strip, cell + vec2i(0, 1));
     let normal = unpack_normal(a.w) + unpack_normal(b.w) + vec3f(0.0, 1e-6, 0.0);
-    return make_vertex((vertex_xz(a) + vertex_xz(b)) / 2, 0.5 * (vertex_y(a) + vertex_y(b)), normal);
+    return make_vertex((vertex_xz(a) + vertex_xz(b)) / 2, 0.5 * (vertex_y(a) + vertex_y(b)), pack_normal(normal));
 }
 
 fn write_volume_vertex(strip: Strip, vertex: i32, line: vec2i, y: i32, axis: vec3i) {
     let at = vec3i(strip.origin.x + line.x, y, strip.origin.y + line.y);
     let local = at - strip.chunk_origin;
     if all(local >= vec3i(0)) && all(local + axis <= vec3i(CELLS)) {
-        vertices[vertex] = edge_vertex(corner_at(at, strip.chunk + dot(local, volume.strides)), axis);
+        vertices[vertex] = edge_vertex(at, strip.chunk + dot(local, volume.strides), axis);
     }
 }
 

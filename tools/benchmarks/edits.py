@@ -39,7 +39,9 @@ def volume_rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterat
                 part = heights[512 - side // 2 :, 512 - side // 2 :][:side, :side]
                 world = World.from_heights(part - part.min() + 40)
                 if fresh:  # Far enough apart that every dab promotes its own columns.
-                    grid = np.stack(np.meshgrid(*[np.arange(64, side - 128, 192)] * 2), axis=-1).reshape(-1, 2)
+                    grid = np.stack(np.meshgrid(*[np.arange(64, side - 128, 192)] * 2), axis=-1).reshape(
+                        -1, 2
+                    )
                     xz = grid + places(rng, len(grid), 0, 64)
                 else:
                     promote_all(world)
@@ -77,8 +79,13 @@ def height_rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterat
     for name, heights in land.items():
         for radius in (32, 256):
             world, peer = World.from_heights(heights), TiledHeights(heights)
-            ours, points = Editor(world, Raise(radius, 0.5)), places(rng, 200, radius + 1, len(heights) - radius - 2)
+            ours, points = (
+                Editor(world, Raise(radius, 0.5)),
+                places(rng, 200, radius + 1, len(heights) - radius - 2),
+            )
             times = race(ours, lambda point, peer=peer, radius=radius: peer.lift(point, radius, 0.5), points)
             agree("heights", world.heights(), peer.heights, 0.001)
             tiles = np.mean([report.tiles for report in ours.reports])
-            yield Row(f"Raise r={radius}, {name}", "numpy", times, f"{len(times)} dabs, {tiles:.0f} tiles each")
+            yield Row(
+                f"Raise r={radius}, {name}", "numpy", times, f"{len(times)} dabs, {tiles:.0f} tiles each"
+            )

@@ -17,8 +17,12 @@ def caves(heights: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarra
     ground = (ground - ground.min()) / np.ptp(ground) * side / 2 + side * 0.4
     x, y, z = np.ogrid[:side, :side, :side]
     field = y - ground[:, None, :]
-    for (cx, cy, cz), radius in zip(rng.uniform(0.1, (0.9, 0.5, 0.9), (12, 3)), rng.uniform(0.08, 0.2, 12), strict=True):
-        field = np.maximum(field, radius * side - np.sqrt((x - cx * side) ** 2 + (y - cy * side) ** 2 + (z - cz * side) ** 2))
+    for (cx, cy, cz), radius in zip(
+        rng.uniform(0.1, (0.9, 0.5, 0.9), (12, 3)), rng.uniform(0.08, 0.2, 12), strict=True
+    ):
+        field = np.maximum(
+            field, radius * side - np.sqrt((x - cx * side) ** 2 + (y - cy * side) ** 2 + (z - cz * side) ** 2)
+        )
     return np.ascontiguousarray(np.clip(field, -4, 4), np.float32)
 
 
@@ -30,7 +34,10 @@ def rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterator[Row]
             vtk = FlyingEdges(-field)  # What VTK calls above the level is our solid.
             agree("triangles", triangles, vtk.mesh(), triangles / 1000)
             agree("triangles", triangles, len(lewiner(field, 0.0)[1]), triangles / 100)
-            peers = {"VTK": lambda _, vtk=vtk: vtk.arrays(), "scikit-image": lambda array: lewiner(array, 0.0)}
+            peers = {
+                "VTK": lambda _, vtk=vtk: vtk.arrays(),
+                "scikit-image": lambda array: lewiner(array, 0.0),
+            }
             for peer, mesh in peers.items():
                 times = race(marching_cubes, mesh, [field] * 18)
                 yield Row(f"marching_cubes {side}^3, {name}", peer, times, f"{triangles:,} triangles")

@@ -12,11 +12,19 @@ from sculpt import Carve, Raise, World
 def rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterator[Row]:
     heights = land["generated"][:513, :513]
     for label, padding, strokes in (("8193^2 world", 8193 - 513, 0), ("after 7,000 strokes", 0, 7000)):
-        small, other = World.from_heights(heights), World.from_heights(np.pad(heights, (0, padding), "reflect"))
+        small, other = (
+            World.from_heights(heights),
+            World.from_heights(np.pad(heights, (0, padding), "reflect")),
+        )
         for point in places(rng, strokes, 0, 512):
             other.apply(Raise(32, 0), point)
         for brush in (Raise(32, 0.5), Carve(8)):
             points = small.drape(places(rng, 300, 40, 300))
             times = race(Editor(other, brush), Editor(small, brush), points)
             agree("heights", other.height_at(points[:, ::2]), small.height_at(points[:, ::2]), 0)
-            yield Row(f"{type(brush).__name__} r={brush.radius:g}, {label}", "513^2 world", times, f"{len(times)} dabs")
+            yield Row(
+                f"{type(brush).__name__} r={brush.radius:g}, {label}",
+                "513^2 world",
+                times,
+                f"{len(times)} dabs",
+            )
