@@ -12,7 +12,11 @@ from sculpt.cli.demo import Sculpture
 from sculpt.cli.report import Report
 from sculpt.cli.source import Source, with_source
 
-app = typer.Typer(help="Sculpt terrain with caves and overhangs, on the GPU.", add_completion=False)
+app = typer.Typer(
+    help="Sculpt terrain with caves and overhangs, on the GPU.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 
 _HEIGHTMAP = typer.Argument(help="A PNG or GeoTIFF heightmap.", show_default=False)
 File = Annotated[Path, _HEIGHTMAP]

@@ -18,7 +18,7 @@ def extremes(gpu: Gpu, parts: Sequence[Part], locate: Locate, kernel: Kernel = _
     if not parts:
         return np.empty((0, 2), np.float32)
     found = gpu.memory.scratch("extremes", 8 * len(parts))
-    gpu.encoder().clear_buffer(found.raw, 0, 8 * len(parts))
+    gpu.clear(found, 8 * len(parts))
     Transfer(parts, locate).run(gpu, kernel, found=found, frame=bytes(FRAME.size))
     ordered = gpu.read(found, np.uint32, 2 * len(parts)).reshape(-1, 2) ^ np.array([0xFFFFFFFF, 0], np.uint32)
     return np.where(ordered >> 31, ordered & 0x7FFFFFFF, ~ordered).view(np.float32)

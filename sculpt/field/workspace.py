@@ -44,7 +44,11 @@ _SCATTER = {
 }
 _CORNERS = list(product((0, 1), repeat=3))
 _OWNERS = {
-    (x, y, z): [(1 << dx + 2 * dy + 4 * dz, dx, dy, dz) for dx, dy, dz in _CORNERS[1:] if dx <= x and dy <= y and dz <= z]
+    (x, y, z): [
+        (1 << dx + 2 * dy + 4 * dz, dx, dy, dz)
+        for dx, dy, dz in _CORNERS[1:]
+        if dx <= x and dy <= y and dz <= z
+    ]
     for x, y, z in _CORNERS
 }
 """By the axes on which a part reaches into the overlap: the mask bit and offset of each chunk that owns some."""
@@ -79,7 +83,21 @@ class Transfer:
                     if (cx + dx, cy + dy, cz + dz) not in keys:
                         owners ^= bit
             batch.parts.append(
-                _PART.pack(cx * CELLS - 1, y0, cz * CELLS - 1, start >> 2, x, y, z, batch.rows, nx, ny, nz, number, owners)
+                _PART.pack(
+                    cx * CELLS - 1,
+                    y0,
+                    cz * CELLS - 1,
+                    start >> 2,
+                    x,
+                    y,
+                    z,
+                    batch.rows,
+                    nx,
+                    ny,
+                    nz,
+                    number,
+                    owners,
+                )
             )
             batch.rows += ny * nz
 

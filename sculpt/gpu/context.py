@@ -1,6 +1,7 @@
 """Records work for one device, and is the one place that submits it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy.typing as npt
 import wgpu
 
 from sculpt.gpu.guard import Guard
-from sculpt.gpu.kernel import GROUP, Kernel, Pipeline
+from sculpt.gpu.kernel import Kernel, Pipeline
 from sculpt.gpu.layout import UNIFORM_BYTES
 from sculpt.gpu.memory import Buffer, Memory
-from sculpt.gpu.native import Native
+from sculpt.gpu.native import Native, handle
+from sculpt.gpu.wgsl import GROUP
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ _PIECE_BYTES = 16 << 20
 # Past either of these the recorded work is finished first, which bounds both memory and the wait for Ctrl-C.
 _BACKLOG_DISPATCHES = 512
 _BACKLOG_THREADS = 1 << 20
-_WORTH_A_SUBMIT = 1000
+_WORTH_A_SUBMIT = 3000
 
 
 class Gpu:
@@ -44,8 +46,6 @@ class Gpu:
             "uniforms", _ARENA_BYTES + UNIFORM_BYTES, usage.UNIFORM | usage.COPY_DST
         )
         self._uniforms = bytearray()
-        self._encoder: wgpu.GPUCommandEncoder | None = None
-        self._pass: wgpu.GPUComputePassEncoder | None = None
         self._dispatches = self._threads = self._threads_submitted = 0
         self._busy = False
 
@@ -78,23 +78,22 @@ class Gpu:
 
         groups = -(-threads // GROUP)
         folds = -(-groups // _MAX_GROUPS)
-        compute = self._pass = self._pass or self.encoder().begin_compute_pass()
-        compute.set_pipeline(pipeline.raw)
-        compute.set_bind_group(0, group, offsets)
-        compute.dispatch_workgroups(-(-groups // folds), folds, jobs_count)
+        self._native.dispatch(pipeline.handle, handle(group), offsets, -(-groups // folds), folds, jobs_count)
         self._dispatches += 1
         self._threads += threads * jobs_count
 
     def copy(self, source: Buffer, start: int, target: Buffer, to: int, nbytes: int) -> None:
-        self.encoder().copy_buffer_to_buffer(source.raw, start, target.raw, to, nbytes)
+        self._native.copy(source.handle, start, target.handle, to, nbytes)
+
+    def clear(self, buffer: Buffer, nbytes: int) -> None:
+        self._native.clear(buffer.handle, nbytes)
 
     def write(self, target: Buffer, array: np.ndarray, to: int = 0) -> None:
         """Uploads a contiguous array, after all that has been recorded so far."""
         self.submit()
         data = array.reshape(-1).view(np.uint8)
         if len(data) <= 1 << 20:
-            self.device.queue.write_buffer(target.raw, to, data)
-            self._busy = True
+            self._native.write(target.handle, to, data)
             return
         # `write_buffer` takes fresh memory each time, whose page faults cost three times the copy.
         usage = wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
@@ -102,7 +101,7 @@ class Gpu:
         for start in range(0, len(data), _PIECE_BYTES):
             piece = data[start : start + _PIECE_BYTES]
             self.submit()
-            self._native.transfer(staging.raw, piece, is_read=False)
+            self._native.transfer(staging.handle, piece, is_read=False)
             self.copy(staging, 0, target, to + start, len(piece))
 
     def upload(self, label: str, array: np.ndarray) -> Buffer:
@@ -125,26 +124,25 @@ class Gpu:
             piece = data[at : at + _PIECE_BYTES]
             self.copy(source, start + at, staging, 0, len(piece))
             self.submit()
-            self._native.transfer(staging.raw, piece, is_read=True)
+            self._native.transfer(staging.handle, piece, is_read=True)
             self._idle()
 
-    def encoder(self) -> wgpu.GPUCommandEncoder:
-        """The open encoder, outside any pass."""
-        if self._pass is not None:
-            self._pass.end()
-            self._pass = None
-        if self._encoder is None:
-            self._encoder = self.device.create_command_encoder()
-        return self._encoder
+    @contextmanager
+    def rendering(self) -> Iterator[wgpu.GPUCommandEncoder]:
+        """An encoder of its own, submitted at the end of the block. If it fails, no edit goes with it."""
+        self.submit()
+        encoder = self.device.create_command_encoder()
+        yield encoder
+        self.device.queue.submit([encoder.finish()])
+        self._busy = True
 
     def submit(self) -> None:
-        if self._encoder is None:
+        if not self._native.is_recording:
             return
-        encoder, uniforms = self.encoder(), self._uniforms
-        self._encoder, self._uniforms = None, bytearray()
-        if uniforms:
-            self.device.queue.write_buffer(self._arena.raw, 0, uniforms)
-        self.device.queue.submit([encoder.finish()])
+        if self._uniforms:
+            self._native.write(self._arena.handle, 0, self._uniforms)
+            self._uniforms = bytearray()
+        self._native.submit()
         self._threads_submitted = self._threads
         self._busy = True
 

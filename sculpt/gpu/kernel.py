@@ -4,11 +4,9 @@ import re
 
 import wgpu
 
-from sculpt.gpu.layout import Constants, Declaration
+from sculpt.gpu.layout import Declaration
+from sculpt.gpu.native import handle
 from sculpt.gpu.wgsl import Source
-
-GROUP = 64
-"""Invocations in every workgroup."""
 
 _BINDING = re.compile(r"@binding\((\d+)\) var<([\w, ]+)> (\w+)")
 _KINDS = {"uniform": "uniform", "storage": "read-only-storage", "storage, read_write": "storage"}
@@ -19,7 +17,7 @@ class Kernel:
 
     def __init__(self, path: str, *declarations: Declaration, **overrides: float) -> None:
         self.path = path
-        self.declarations = (Constants(GROUP=GROUP), *declarations)
+        self.declarations = declarations
         self.overrides = overrides
 
 
@@ -44,8 +42,9 @@ class Pipeline:
                 for index, kind, _ in found
             ]
         )
-        self.raw = device.create_compute_pipeline(
+        self._raw = device.create_compute_pipeline(
             label=kernel.path,
             layout=device.create_pipeline_layout(bind_group_layouts=[self.layout]),
             compute={"module": source.compile(device), "constants": kernel.overrides},
         )
+        self.handle = handle(self._raw)

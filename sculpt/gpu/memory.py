@@ -10,6 +10,7 @@ import wgpu
 
 from sculpt import checks
 from sculpt.errors import SculptError
+from sculpt.gpu.native import handle
 
 BINDING_BYTES = 128 << 20
 """WebGPU's default limit on one storage binding, and so the largest buffer that is made."""
@@ -26,6 +27,7 @@ class Buffer:
 
     def __init__(self, raw: wgpu.GPUBuffer, size: int) -> None:
         self.raw = raw
+        self.handle = handle(raw)
         self.size = size
         self.serial = next(self._serials)
 

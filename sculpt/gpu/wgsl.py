@@ -6,7 +6,10 @@ from importlib.resources import files
 
 import wgpu
 
-from sculpt.gpu.layout import Declaration
+from sculpt.gpu.layout import Constants, Declaration
+
+GROUP = 64
+"""Invocations in every workgroup."""
 
 _INCLUDE = re.compile(r'#include "(.+)"')
 
@@ -24,7 +27,9 @@ class Source:
 
     def __init__(self, path: str, declarations: Iterable[Declaration]) -> None:
         self.path = path
-        self._lines = [(item.wgsl, "<declared in Python>") for item in dict.fromkeys(declarations)]
+        self._lines = [
+            (item.wgsl, "<declared in Python>") for item in (Constants(GROUP=GROUP), *declarations)
+        ]
         self._add(path, {path})
         self.text = "\n".join(line for line, _ in self._lines)
 

@@ -64,7 +64,7 @@ def _patches(mesher: Mesher) -> Iterator[_Group]:
     loaded, floats = -1, (np.empty(0), np.empty(0))
     for page, outline, firsts in mesher.patches.groups():
         if page != loaded:
-            heights, key = mesher.field.tiles.pages[page], mesher.patches.page_key(page).tobytes()
+            heights, key = mesher.field.tiles.pages[page], mesher.patches.page_key(page)
             sources = {"heights": heights, "packed_normals": mesher.patches.pages[page], "page": key}
             loaded, floats = page, read_vertices(gpu, UNPACK_PATCHES, heights.size // 4, cell_size, **sources)
         corners = outline_triangles(outline)

@@ -121,7 +121,13 @@ class Cubes:
         runs = np.arange(len(self._counts), dtype=np.int32)
         vertex_runs, cell_runs = runs.repeat(self._counts[:, 0]), runs.repeat(self._counts[:, 2])
         plan = gpu.upload("plan", np.concatenate([self.starts.ravel(), vertex_runs, cell_runs]))
-        places = self.starts.size, self.starts.size + len(vertex_runs), first_vertex, first_triangle, first_index
+        places = (
+            self.starts.size,
+            self.starts.size + len(vertex_runs),
+            first_vertex,
+            first_triangle,
+            first_index,
+        )
         for samples, first_run, end_run in self._groups:
             first, end = self.starts[first_run, ::2].tolist(), self.starts[end_run, ::2].tolist()
             gpu.run(

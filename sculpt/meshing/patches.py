@@ -81,9 +81,9 @@ class Patches:
         dirty.clear()
         return sum(map(len, parts.values()))
 
-    def page_key(self, page: int) -> np.ndarray:
+    def page_key(self, page: int) -> bytes:
         """What `lib/patch_vertex.wgsl` needs to place a page's vertices."""
-        return np.array([page * PAGE_TILES, self._field.lattice.nx], np.int32)
+        return np.array([page * PAGE_TILES, self._field.lattice.nx], np.int32).tobytes()
 
     def groups(self, wanted: np.ndarray | None = None) -> Iterator[tuple[int, Outline, np.ndarray]]:
         """Height columns, all or those `wanted` [cz, cx], as (page, outline, each one's first vertex)."""

@@ -99,7 +99,9 @@ class Pieces:
         page.triangles_used += triangles
         return room
 
-    def register(self, room: Room, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]) -> None:
+    def register(
+        self, room: Room, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]
+    ) -> None:
         """Replaces those meshes with ones that lie end to end in `room`.
 
         `starts` has each one's first vertex and triangle, and last the totals.

@@ -11,19 +11,27 @@ from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import DRAWABLE, STORAGE, Buffer
 from sculpt.meshing.mesher import Mesher
 from sculpt.meshing.patches import Outline, outline_triangles
+from sculpt.render.pipelines import MeshPipelines
 
 
 class _Draw(NamedTuple):
-    vertices: Buffer
+    is_patch: bool
+    streams: tuple[Buffer, ...]
     indices: Buffer
-    index_format: str
     count: int
 
 
 def _outline_indices(gpu: Gpu, outline: Outline) -> Buffer:
-    triangles = outline_triangles(outline)
-    buffer = gpu.memory.buffer("patch triangles", triangles.nbytes, DRAWABLE)
-    gpu.write(buffer, triangles)
+    return _filled(gpu, outline_triangles(outline))
+
+
+def _page_key(gpu: Gpu, key: bytes) -> Buffer:
+    return _filled(gpu, np.frombuffer(key, np.uint8))
+
+
+def _filled(gpu: Gpu, array: np.ndarray) -> Buffer:
+    buffer = gpu.memory.buffer("patch layout", array.nbytes, DRAWABLE)
+    gpu.write(buffer, array)
     return buffer
 
 
@@ -52,26 +60,30 @@ class Draws:
             )
             for page, outline, firsts in mesher.patches.groups(in_view(matrix, low, high)):
                 indices = gpu.once(_outline_indices, outline)
-                self._draws.append(_Draw(mesher.patches.pages[page], indices, "uint16", len(firsts)))
+                key = gpu.once(_page_key, mesher.patches.page_key(page))
+                streams = mesher.field.tiles.pages[page], mesher.patches.pages[page], key
+                self._draws.append(_Draw(True, streams, indices, len(firsts)))
                 rows.append(_arguments(len(outline_triangles(outline)), 0, firsts))
         pieces = mesher.pieces.table()
         pieces = pieces[in_view(matrix, pieces["low"] * cell, pieces["high"] * cell)]
         for number, buffers in mesher.pieces.pages.items():
             if len(some := pieces[pieces["page"] == number]):
-                self._draws.append(_Draw(buffers.vertices, buffers.indices, "uint32", len(some)))
+                self._draws.append(_Draw(False, (buffers.vertices,), buffers.indices, len(some)))
                 rows.append(_arguments(some["triangles"], some["first_triangle"], some["first_vertex"]))
         arguments = np.concatenate(rows)
         self._arguments = gpu.memory.scratch(label, arguments.nbytes, STORAGE | wgpu.BufferUsage.INDIRECT)
         if len(arguments):
             gpu.write(self._arguments, arguments)
 
-    def record(self, render_pass: wgpu.GPURenderPassEncoder) -> None:
+    def record(self, render_pass: wgpu.GPURenderPassEncoder, pipelines: MeshPipelines) -> None:
         # Importing the backend loads its native library, which `import sculpt` should not wait for.
         from wgpu.backends.wgpu_native.extras import multi_draw_indexed_indirect
 
         offset = 0
         for draw in self._draws:
-            render_pass.set_vertex_buffer(0, draw.vertices.raw)
-            render_pass.set_index_buffer(draw.indices.raw, draw.index_format)
+            render_pass.set_pipeline(pipelines.patches if draw.is_patch else pipelines.pieces)
+            for slot, stream in enumerate(draw.streams):
+                render_pass.set_vertex_buffer(slot, stream.raw)
+            render_pass.set_index_buffer(draw.indices.raw, "uint16" if draw.is_patch else "uint32")
             multi_draw_indexed_indirect(render_pass, self._arguments.raw, offset=offset, count=draw.count)
             offset += 20 * draw.count

@@ -10,12 +10,13 @@ from sculpt.errors import SculptError
 from sculpt.field.lattice import CELLS
 from sculpt.geometry.camera import Camera, parallel
 from sculpt.gpu.context import Gpu
+from sculpt.gpu.native import is_on
 from sculpt.meshing.mesher import Mesher
 from sculpt.render.draws import Draws
-from sculpt.render.pipelines import SCENE, DepthMap, Shared, colour_pipeline
+from sculpt.render.pipelines import SCENE, Shared, colour_pipelines
 
-SUN = np.array([0.62, 0.56, 0.55]) / np.linalg.norm([0.62, 0.56, 0.55])
-"""Toward the sun, which stands in the south-east."""
+SUN = np.array([0.8, 0.5, 0.33]) / np.linalg.norm([0.8, 0.5, 0.33])
+"""Toward the sun, which stands a little south of east."""
 
 
 def bounds(mesher: Mesher) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +35,7 @@ def draw(
     shared = gpu.once(Shared)
     formats = colour.texture.format, depth.texture.format, colour.texture.sample_count
     try:
-        surface, sky = (gpu.once(colour_pipeline, name, *formats) for name in ("surface", "sky"))
+        surface, sky = gpu.once(colour_pipelines, *formats)
     except wgpu.GPUError as error:
         raise SculptError(
             f"cannot draw into {formats[0]} and {formats[1]}; try rgba8unorm and depth32float"
@@ -65,36 +66,30 @@ def draw(
     gpu.write(shared.scene, np.frombuffer(scene, np.uint8))
 
     state = (weakref.ref(mesher), mesher.version, to_sun.tobytes())
+    maps = []
     if shared.drawn_for != state:
-        shared.drawn_for = None
-        _draw_map(gpu, shared.sun, Draws(mesher, to_sun, "sun draws"))
-        _draw_map(gpu, shared.ceilings, Draws(mesher, to_overhead, "ceiling draws", patches=False))
-        shared.drawn_for = state
-
+        maps.append((shared.sun, Draws(mesher, to_sun, "sun draws")))
+        maps.append((shared.ceilings, Draws(mesher, to_overhead, "ceiling draws", patches=False)))
     draws = Draws(mesher, camera.matrix(aspect), "camera draws")
     load = "clear" if clear else "load"
-    render_pass = gpu.encoder().begin_render_pass(
-        color_attachments=[{"view": colour, "load_op": load, "store_op": "store"}],
-        depth_stencil_attachment=_depth_attachment(depth, load),
-    )
-    render_pass.set_bind_group(0, shared.bind_group)
-    render_pass.set_pipeline(surface)
-    draws.record(render_pass)
-    if clear:
-        render_pass.set_pipeline(sky)
-        render_pass.draw(3)
-    render_pass.end()
-    gpu.submit()
-
-
-def _draw_map(gpu: Gpu, target: DepthMap, draws: Draws) -> None:
-    render_pass = gpu.encoder().begin_render_pass(
-        color_attachments=[], depth_stencil_attachment=_depth_attachment(target.view, "clear")
-    )
-    render_pass.set_pipeline(target.pipeline)
-    render_pass.set_bind_group(0, target.bind_group)
-    draws.record(render_pass)
-    render_pass.end()
+    with gpu.rendering() as encoder:
+        for target, casters in maps:
+            attachment = _depth_attachment(target.view, "clear")
+            render_pass = encoder.begin_render_pass(color_attachments=[], depth_stencil_attachment=attachment)
+            render_pass.set_bind_group(0, shared.scene_only)
+            casters.record(render_pass, target.pipelines)
+            render_pass.end()
+        render_pass = encoder.begin_render_pass(
+            color_attachments=[{"view": colour, "load_op": load, "store_op": "store"}],
+            depth_stencil_attachment=_depth_attachment(depth, load),
+        )
+        render_pass.set_bind_group(0, shared.bind_group)
+        draws.record(render_pass, surface)
+        if clear:
+            render_pass.set_pipeline(sky)
+            render_pass.draw(3)
+        render_pass.end()
+    shared.drawn_for = state
 
 
 def _depth_attachment(view: wgpu.GPUTextureView, load: str) -> dict[str, Any]:
@@ -105,11 +100,10 @@ def _depth_attachment(view: wgpu.GPUTextureView, load: str) -> dict[str, Any]:
 
 
 def _check_targets(gpu: Gpu, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView) -> None:
-    # A bad attachment would spoil the open encoder, and with it any edits that are waiting there.
     for name, view in (("color_view", colour), ("depth_view", depth)):
         if not isinstance(view, wgpu.GPUTextureView):
             raise SculptError(f"{name} must be a wgpu texture view, from texture.create_view()")
-        if view._device is not gpu.device:
+        if not is_on(view, gpu.device):
             raise SculptError(
                 f"{name} is on another device; call sculpt.use_device(device) before making the world"
             )

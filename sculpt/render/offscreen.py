@@ -41,13 +41,13 @@ def render(mesher: Mesher, camera: Camera | None, width: int, height: int) -> np
         True,
     )
     resolve = {"view": colour.create_view(), "resolve_target": resolved.create_view()}
-    gpu.encoder().begin_render_pass(
-        color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]
-    ).end()
-
     row = 4 * width + -4 * width % _ROW_ALIGNMENT
     pixels = gpu.memory.buffer("picture", row * height)
-    gpu.encoder().copy_texture_to_buffer(
-        {"texture": resolved}, {"buffer": pixels.raw, "bytes_per_row": row}, (width, height, 1)
-    )
+    with gpu.rendering() as encoder:
+        encoder.begin_render_pass(
+            color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]
+        ).end()
+        encoder.copy_texture_to_buffer(
+            {"texture": resolved}, {"buffer": pixels.raw, "bytes_per_row": row}, (width, height, 1)
+        )
     return np.ascontiguousarray(gpu.read(pixels, np.uint8, row * height).reshape(height, -1, 4)[:, :width])

@@ -28,15 +28,56 @@ SCENE = Struct(
 )
 MAP_SIZE = 2048
 
-_VERTICES = [
-    {"array_stride": VERTEX_BYTES, "attributes": [{"format": "uint32x4", "offset": 0, "shader_location": 0}]}
-]
+_DECLARED = (LATTICE, SCENE)
+
+
+def _stream(location: int, kind: str, stride: int, step: str = "vertex") -> dict[str, Any]:
+    return {
+        "array_stride": stride,
+        "step_mode": step,
+        "attributes": [{"format": kind, "offset": 0, "shader_location": location}],
+    }
+
+
+_STREAMS = {
+    "patch": [_stream(0, "float32", 4), _stream(1, "uint32", 4), _stream(2, "sint32x2", 8, "instance")],
+    "piece": [_stream(0, "uint32x4", VERTEX_BYTES)],
+}
+
+
+class MeshPipelines(NamedTuple):
+    patches: wgpu.GPURenderPipeline
+    pieces: wgpu.GPURenderPipeline
 
 
 class DepthMap(NamedTuple):
     view: wgpu.GPUTextureView
-    pipeline: wgpu.GPURenderPipeline
-    bind_group: wgpu.GPUBindGroup
+    pipelines: MeshPipelines
+
+
+def _mesh_pipelines(
+    device: wgpu.GPUDevice, module: wgpu.GPUShaderModule, constants: dict[str, bool], **state: Any
+) -> MeshPipelines:
+    """The module has an entry point for each way that vertices are stored."""
+    stages = [
+        {"module": module, "entry_point": f"{name}_main", "buffers": streams, "constants": constants}
+        for name, streams in _STREAMS.items()
+    ]
+    return MeshPipelines(*[device.create_render_pipeline(vertex=stage, **state) for stage in stages])
+
+
+def _bind(
+    device: wgpu.GPUDevice, *slots: tuple[dict[str, Any], Any]
+) -> tuple[wgpu.GPUPipelineLayout, wgpu.GPUBindGroup]:
+    """Each slot is a kind of binding and its resource."""
+    stages = wgpu.ShaderStage.VERTEX | wgpu.ShaderStage.FRAGMENT
+    layout = device.create_bind_group_layout(
+        entries=[{"binding": i, "visibility": stages, **kind} for i, (kind, _) in enumerate(slots)]
+    )
+    entries = [{"binding": i, "resource": resource} for i, (_, resource) in enumerate(slots)]
+    return device.create_pipeline_layout(bind_group_layouts=[layout]), device.create_bind_group(
+        layout=layout, entries=entries
+    )
 
 
 class Shared:
@@ -47,68 +88,63 @@ class Shared:
         self.scene = gpu.memory.buffer(
             "scene", SCENE.size, wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
         )
-        self.terrain = Source("render/terrain.wgsl", (LATTICE, SCENE)).compile(device)
-        depth = Source("render/depth.wgsl", (LATTICE, SCENE)).compile(device)
-        # From above, only faces that look down are drawn: the ceilings.
-        self.sun, self.ceilings = (
-            self._depth_map(device, depth, *how) for how in (("sun", "none"), ("overhead", "front"))
-        )
+        self.terrain = Source("render/terrain.wgsl", _DECLARED).compile(device)
+        depth = Source("render/depth.wgsl", _DECLARED).compile(device)
+        scene: tuple[dict[str, Any], Any] = {"buffer": {}}, {"buffer": self.scene.raw}
+        depth_layout, self.scene_only = _bind(device, scene)
+
+        def depth_map(overhead: bool) -> DepthMap:
+            size, usage = (MAP_SIZE, MAP_SIZE, 1), "RENDER_ATTACHMENT|TEXTURE_BINDING"
+            pipelines = _mesh_pipelines(
+                device,
+                depth,
+                {"OVERHEAD": overhead},
+                layout=depth_layout,
+                primitive={"cull_mode": "front" if overhead else "none"},  # From above, only ceilings.
+                depth_stencil=_depth_state("depth32float", True),
+            )
+            return DepthMap(
+                device.create_texture(size=size, format="depth32float", usage=usage).create_view(), pipelines
+            )
+
+        self.sun, self.ceilings = depth_map(False), depth_map(True)
         self.drawn_for: Any = None
         """What the depth maps show now."""
-
-        stage = wgpu.ShaderStage
-        kinds = [
-            {"buffer": {}},
-            *[{"texture": {"sample_type": "depth"}}] * 2,
-            {"sampler": {"type": "comparison"}},
-        ]
-        layout = device.create_bind_group_layout(
-            entries=[
-                {"binding": i, "visibility": stage.VERTEX | stage.FRAGMENT, **kind}
-                for i, kind in enumerate(kinds)
-            ]
-        )
+        texture = {"texture": {"sample_type": "depth"}}
         sampler = device.create_sampler(compare="greater-equal", mag_filter="linear", min_filter="linear")
-        resources = [{"buffer": self.scene.raw}, self.sun.view, self.ceilings.view, sampler]
-        self.layout = device.create_pipeline_layout(bind_group_layouts=[layout])
-        self.bind_group = device.create_bind_group(
-            layout=layout,
-            entries=[{"binding": i, "resource": resource} for i, resource in enumerate(resources)],
+        self.layout, self.bind_group = _bind(
+            device,
+            scene,
+            (texture, self.sun.view),
+            (texture, self.ceilings.view),
+            ({"sampler": {"type": "comparison"}}, sampler),
         )
 
-    def _depth_map(
-        self, device: wgpu.GPUDevice, module: wgpu.GPUShaderModule, entry: str, cull: str
-    ) -> DepthMap:
-        texture = device.create_texture(
-            size=(MAP_SIZE, MAP_SIZE, 1), format="depth32float", usage="RENDER_ATTACHMENT|TEXTURE_BINDING"
-        )
-        pipeline = device.create_render_pipeline(
-            layout="auto",
-            vertex={"module": module, "entry_point": entry, "buffers": _VERTICES},
-            primitive={"cull_mode": cull},
-            depth_stencil={"format": "depth32float", "depth_write_enabled": True, "depth_compare": "greater"},
-        )
-        entries = [{"binding": 0, "resource": {"buffer": self.scene.raw}}]
-        bind_group = device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
-        return DepthMap(texture.create_view(), pipeline, bind_group)
+
+def _depth_state(kind: str, writes: bool) -> dict[str, Any]:
+    return {"format": kind, "depth_write_enabled": writes, "depth_compare": "greater-equal"}
 
 
-def colour_pipeline(gpu: Gpu, name: str, colour: str, depth: str, samples: int) -> wgpu.GPURenderPipeline:
-    """`name` is "surface" or "sky"."""
-    shared, is_surface = gpu.once(Shared), name == "surface"
-    return gpu.device.create_render_pipeline(
-        layout=shared.layout,
-        vertex={
-            "module": shared.terrain,
-            "entry_point": f"{name}_vertex",
-            "buffers": _VERTICES if is_surface else [],
-        },
-        fragment={
+def colour_pipelines(
+    gpu: Gpu, colour: str, depth: str, samples: int
+) -> tuple[MeshPipelines, wgpu.GPURenderPipeline]:
+    """For the terrain, and for the sky."""
+    shared = gpu.once(Shared)
+
+    def state(name: str) -> dict[str, Any]:
+        fragment = {
             "module": shared.terrain,
             "entry_point": f"{name}_fragment",
-            "constants": {"ENCODE": colour.endswith("unorm")},
             "targets": [{"format": colour}],
-        },
-        depth_stencil={"format": depth, "depth_write_enabled": is_surface, "depth_compare": "greater-equal"},
-        multisample={"count": samples},
+        }
+        return {
+            "layout": shared.layout,
+            "fragment": {**fragment, "constants": {"ENCODE": colour.endswith("unorm")}},
+            "depth_stencil": _depth_state(depth, name == "surface"),
+            "multisample": {"count": samples},
+        }
+
+    sky = gpu.device.create_render_pipeline(
+        vertex={"module": shared.terrain, "entry_point": "sky_vertex"}, **state("sky")
     )
+    return _mesh_pipelines(gpu.device, shared.terrain, {}, **state("surface")), sky

@@ -1,12 +1,12 @@
 // The terrain's depth from the sun, or from straight above.
 #include "lib/scene.wgsl"
 
-@vertex
-fn sun(@location(0) vertex: vec4u) -> @builtin(position) vec4f {
-    return scene.to_sun * vec4f(from_anchor(vertex), 1.0);
+override OVERHEAD: bool;
+
+struct Surface {
+    @builtin(position) @invariant clip: vec4f,
 }
 
-@vertex
-fn overhead(@location(0) vertex: vec4u) -> @builtin(position) vec4f {
-    return scene.to_overhead * vec4f(from_anchor(vertex), 1.0);
+fn surface_at(place: vec3f, normal: u32) -> Surface {
+    return Surface(select(scene.to_sun * vec4f(place, 1.0), scene.to_overhead * vec4f(place, 1.0), OVERHEAD));
 }

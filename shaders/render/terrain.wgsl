@@ -9,14 +9,15 @@ override ENCODE: bool;
 @group(0) @binding(2) var ceiling_depth: texture_depth_2d;
 @group(0) @binding(3) var nearer: sampler_comparison;
 
-const SUNLIGHT = vec3f(2.5, 2.25, 1.85);
-const SKYLIGHT = vec3f(0.42, 0.53, 0.72);
+const SUNLIGHT = vec3f(2.8, 2.5, 2.0);
+const SKYLIGHT = vec3f(0.36, 0.47, 0.66);
 const BOUNCE = vec3f(0.30, 0.24, 0.16);
 const HAZE = vec3f(0.80, 0.95, 1.20);
-const ZENITH = vec3f(0.16, 0.34, 0.85);
+const ZENITH = vec3f(0.04, 0.17, 0.6);
 
+// Invariant, so that the two pipelines put a seam vertex on the same pixel.
 struct Surface {
-    @builtin(position) clip: vec4f,
+    @builtin(position) @invariant clip: vec4f,
     @location(0) @interpolate(perspective, centroid) place: vec3f,
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
 }
@@ -47,18 +48,16 @@ fn uncovered(map: texture_depth_2d, to_map: mat4x4f, place: vec3f, spread: f32, 
 fn albedo(place: vec3f, normal: vec3f, sky: f32) -> vec3f {
     let cells = place / scene.cell_size + vec3f(f32(scene.anchor.x), scene.anchor_y / scene.cell_size, f32(scene.anchor.y));
     let mottle = noise(cells.xz / 37.0, 1u) + 0.5 * noise(cells.xz / 7.0, 2u);
-    let strata = noise(vec2f(cells.y / 2.5, dot(cells.xz, vec2f(0.021, 0.017))), 3u);
+    let grain = noise(vec2f(cells.y / 5.0 + 1.5 * mottle, dot(cells.xz, vec2f(0.083, 0.071))), 3u);
     let altitude = (place.y - scene.lowest) / max(scene.highest - scene.lowest, 1e-9) + 0.12 * mottle;
-    let grass = mix(vec3f(0.075, 0.135, 0.03), vec3f(0.19, 0.18, 0.065), saturate(0.25 + 0.6 * mottle + 0.7 * altitude));
-    let rock = mix(vec3f(0.27, 0.2, 0.145), vec3f(0.3, 0.28, 0.26), saturate(altitude)) * (1.0 + 0.45 * strata);
-    let level = smoothstep(0.7, 0.86, normal.y + 0.07 * mottle - 0.1 * smoothstep(0.5, 1.0, altitude));
+    let grass = mix(vec3f(0.05, 0.1, 0.02), vec3f(0.13, 0.135, 0.04), saturate(0.25 + 0.6 * mottle + 0.7 * altitude));
+    let rock = mix(vec3f(0.2, 0.125, 0.075), vec3f(0.19, 0.17, 0.15), saturate(1.3 * altitude)) * (1.0 + 0.5 * grain);
+    let level = smoothstep(0.6, 0.8, normal.y + 0.07 * mottle - 0.1 * smoothstep(0.5, 1.0, altitude));
     return mix(rock, grass, level * smoothstep(0.15, 0.5, sky));
 }
 
-@vertex
-fn surface_vertex(@location(0) vertex: vec4u) -> Surface {
-    let place = from_anchor(vertex);
-    return Surface(scene.to_screen * vec4f(place, 1.0), place, unpack_normal(vertex.w));
+fn surface_at(place: vec3f, normal: u32) -> Surface {
+    return Surface(scene.to_screen * vec4f(place, 1.0), place, unpack_normal(normal));
 }
 
 @fragment
