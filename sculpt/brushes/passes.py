@@ -1,7 +1,7 @@
 """The four ways in which a brush's shader is run over the field: gather, compute, scatter."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, reduce
 
 from sculpt.brushes.base import Brush
 from sculpt.brushes.path import DAB, Dab
@@ -73,10 +73,11 @@ class Passes:
         unchanged = chunks.solid if adds else chunks.air
         dabs = [dab for dab in dabs if self.edit.promote(dab.box, keeps_air=not adds, keeps_solid=adds)]
         for box, batch in batches(dabs) if dabs else ():
+            core = reduce(Box.union, [dab.core for dab in batch])
             for piece in box.pieces(PIECE_SAMPLES):
                 parts = self._lattice.chunk_parts(in_quads(piece), chunks.columns)
                 if parts := [part for part in parts if chunks.slot(part.key) != unchanged]:
-                    target = self.edit.write_chunks(parts, piece)
+                    target = self.edit.write_chunks(parts, piece, core, self._reach)
                     self._pointwise(
                         piece, batch, parts, target, None if accumulate else self.edit.patch.chunk
                     )
@@ -106,7 +107,7 @@ class Passes:
         parts = self._lattice.chunk_parts(in_quads(box), chunks.columns)
         if {locate(part.key) for part in parts} in ({chunks.air}, {chunks.solid}):
             return
-        target = self.edit.write_chunks(self._lattice.chunk_parts(in_quads(dab.box), chunks.columns), dab.box)
+        target = self.edit.write_chunks(self._lattice.chunk_parts(in_quads(dab.box), chunks.columns), dab.box, dab.core, self._reach)
         source = Transfer(parts, locate)
         result = Workspace(self._gpu, self._lattice, box).gather(source)
         spare = result.twin("other")

@@ -21,6 +21,7 @@ _STRAIGHT = math.cos(math.radians(1))
 class Dab(NamedTuple):
     packed: bytes
     box: Box  # The samples that it can change.
+    core: Box  # The samples round the segment itself.
 
 
 def snap(point: Point) -> Point:
@@ -32,7 +33,7 @@ def make_dab(
     a: Point, b: Point, reach: float, limits: Box, first: float = 0.0, last: float = 1.0
 ) -> Dab | None:
     """The dab over the given shares of the way from a to b, or None if it reaches no sample within `limits`."""
-    anchor, start, end, low, high = [], [], [], [], []
+    anchor, start, end, low, high, inner, outer = [], [], [], [], [], [], []
     for axis in range(3):
         span = b[axis] - a[axis]
         origin = min(max(math.floor(a[axis] + first * span), limits[axis]), limits[axis + 3])
@@ -40,10 +41,13 @@ def make_dab(
         anchor.append(origin)
         start.append(p)
         end.append(q)
-        low.append(max(origin + math.floor(min(p, q) - reach) + 1, limits[axis]))
-        high.append(min(origin + math.ceil(max(p, q) + reach), limits[axis + 3]))
+        p, q = (p, q) if p < q else (q, p)
+        low.append(max(origin + math.floor(p - reach) + 1, limits[axis]))
+        high.append(min(origin + math.ceil(q + reach), limits[axis + 3]))
+        inner.append(origin + math.floor(p))
+        outer.append(origin + math.ceil(q) + 1)
     box = Box(*low, *high)
-    return Dab(DAB.pack(*anchor, *start, *end), box) if box.samples else None
+    return Dab(DAB.pack(*anchor, *start, *end), box, Box(*inner, *outer)) if box.samples else None
 
 
 def _within(a: Point, b: Point, limits: Box, margin: float) -> tuple[float, float]:

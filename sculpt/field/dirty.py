@@ -1,7 +1,6 @@
 """What has changed since the meshes were last made."""
 
 from collections.abc import Iterable
-from functools import cache
 
 from sculpt.field.lattice import CELLS, STORED, ColumnKey, Key, Part
 from sculpt.geometry.box import Box
@@ -13,20 +12,25 @@ BLOCKS = CELLS // BLOCK
 EVERY_BLOCK = (1 << BLOCKS**3) - 1
 
 
-@cache
-def _axis_bits(low: int, high: int, stride: int) -> int:
-    # A block reads its 17 samples, and one more at each end for the normals.
-    return sum(
-        1 << b * stride for b in range(BLOCKS) if low <= b * BLOCK + BLOCK + 1 and b * BLOCK - 1 < high
-    )
+_BLOCK_STARTS = range(0, CELLS, BLOCK)
 
 
-def blocks_touching(key: Key, box: Box) -> int:
-    """The mask of the chunk's blocks whose meshes depend on a sample in the box."""
-    mask = 1
-    for axis, stride in enumerate((1, BLOCKS**2, BLOCKS)):
-        origin = key[axis] * CELLS
-        mask *= _axis_bits(max(box[axis] - origin, -2), min(box[axis + 3] - origin, STORED), stride)
+def blocks_near(key: Key, core: Box, reach: float = 1.0) -> int:
+    """The mask of the chunk's blocks whose meshes depend on a sample nearer than `reach` to the box `core`.
+
+    A block reads its 17 samples a side, and one more at each end for the normals.
+    """
+    gaps = []  # Squared, from the core to each block along each axis.
+    for axis in range(3):
+        low, high = core[axis] - key[axis] * CELLS - BLOCK - 1, core[axis + 3] - key[axis] * CELLS
+        gaps.append([(low - at if at < low else at - high if at > high else 0) ** 2 for at in _BLOCK_STARTS])
+    limit, mask, bit = reach * reach, 0, 1
+    x0, x1, x2, x3 = gaps[0]
+    for y in gaps[1]:
+        for z in gaps[2]:
+            if (left := limit - y - z) > 0:
+                mask |= bit * ((x0 < left) | (x1 < left) << 1 | (x2 < left) << 2 | (x3 < left) << 3)
+            bit <<= BLOCKS
     return mask
 
 

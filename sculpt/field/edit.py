@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sculpt.checks import LATTICE_LIMIT
 from sculpt.field import ground
-from sculpt.field.dirty import blocks_touching
+from sculpt.field.dirty import blocks_near
 from sculpt.field.field import Field, check_reach
 from sculpt.field.lattice import CELLS, CHUNK_BYTES, ColumnKey, Part, stored
 from sculpt.field.patch import Patch
@@ -81,12 +81,12 @@ class Edit:
             field.gpu.guard.checkpoint()
         return True
 
-    def write_chunks(self, parts: list[Part], box: Box) -> Transfer:
-        """`parts` are about to be written, changing no sample outside `box`."""
+    def write_chunks(self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0) -> Transfer:
+        """`parts` are about to be written, changing no sample outside `box`, nor any `reach` or more from `core`."""
         field = self.field
         self.patch.save_chunks(parts)
         for part in parts:
-            field.dirty.mark_blocks(part.key, blocks_touching(part.key, box))
+            field.dirty.mark_blocks(part.key, blocks_near(part.key, core or box, reach))
         self._unsurvey({part.key[::2] for part in parts}, box)
         return Transfer(parts, field.chunks.slot)
 

@@ -31,9 +31,9 @@ FRAME = Struct(
     last=vec2i,  # The world's last sample in x and z.
 )
 _PART = Struct(
-    "Part", origin=vec3i, address=i32, low=vec3i, first_row=i32, size=vec3i, number=i32, owners=u32
+    "Part", origin=vec3i, address=i32, low=vec3i, first_thread=i32, size=vec3i, number=i32, owners=u32
 )
-_TRANSFER = Struct("Transfer", parts=i32, rows=i32)
+_TRANSFER = Struct("Transfer", parts=i32, threads=i32)
 TRANSFER = (LATTICE, FRAME, _PART, _TRANSFER)
 
 _GATHER = Kernel("field/gather.wgsl", *TRANSFER)
@@ -62,9 +62,12 @@ def frame(lattice: Lattice, box: Box) -> bytes:
 
 
 class Transfer:
-    """Parts with their addresses, packed for `lib/parts.wgsl`: one dispatch for each page that they lie on."""
+    """Parts with their addresses, packed for `lib/parts.wgsl`: one dispatch for each page that they lie on.
 
-    def __init__(self, parts: Sequence[Part], locate: Locate) -> None:
+    There is an invocation for each row, or if not `by_rows` for each quad of one row.
+    """
+
+    def __init__(self, parts: Sequence[Part], locate: Locate, by_rows: bool = True) -> None:
         self.is_volume = bool(parts) and parts[0].y0 != 0
         self.is_single = len(parts) == 1
         keys = {part.key for part in parts} if self.is_volume else None
@@ -91,7 +94,7 @@ class Transfer:
                     x,
                     y,
                     z,
-                    batch.rows,
+                    batch.threads,
                     nx,
                     ny,
                     nz,
@@ -99,13 +102,13 @@ class Transfer:
                     owners,
                 )
             )
-            batch.rows += ny * nz
+            batch.threads += ny * nz if by_rows else nx >> 2
 
     def run(self, gpu: Gpu, kernel: Kernel, **bindings: Any) -> None:
         for batch in self._batches:
-            counts = _TRANSFER.pack(len(batch.parts), batch.rows)
+            counts = _TRANSFER.pack(len(batch.parts), batch.threads)
             gpu.run(
-                kernel, batch.rows, parts=b"".join(batch.parts), transfer=counts, store=batch.page, **bindings
+                kernel, batch.threads, parts=b"".join(batch.parts), transfer=counts, store=batch.page, **bindings
             )
 
 
@@ -113,7 +116,7 @@ class Transfer:
 class _Batch:
     page: Buffer
     parts: list[bytes]
-    rows: int = 0
+    threads: int = 0
 
 
 class Workspace:

@@ -61,7 +61,7 @@ class Pieces:
         self._spare: Page | None = None
         self._thinned: set[int] = set()
         self._table = np.zeros((0, PIECE.itemsize // 4), np.int32)
-        self._rows: dict[Hashable, int] = {}
+        self._rows: dict[Hashable, tuple[int, ...]] = {}  # Each mesh's row, vertices and triangles.
         self._free_rows: list[int] = []
         self.vertices = self.triangles = 0
 
@@ -70,15 +70,8 @@ class Pieces:
         return self._table[self._table[:, 4] > 0].view(PIECE)[:, 0]
 
     def remove(self, key: Hashable) -> None:
-        row = self._rows.pop(key, None)
-        if row is not None:
-            page, _, vertices, _, triangles = self._table[row, :5].tolist()
-            self.pages[page].live -= vertices
-            self.vertices -= vertices
-            self.triangles -= triangles
-            self._thinned.add(page)
-            self._table[row, 4] = 0
-            self._free_rows.append(row)
+        if key in self._rows:
+            self._table[self._forget(key), 4] = 0
 
     def reserve(self, vertices: int, triangles: int) -> Room:
         """Space for new meshes. Fill it, and `register` them before reserving more."""
@@ -107,12 +100,17 @@ class Pieces:
         `starts` has each one's first vertex and triangle, and last the totals.
         """
         page, vertex, triangle = room
+        rows, records = [], []
         for key, shape, (v0, t0), (v1, t1) in zip(keys, shapes, starts, starts[1:], strict=False):
-            if key in self._rows:
+            if t1 == t0:
                 self.remove(key)
-            if t1 > t0:
-                row = self._rows[key] = self._new_row()
-                self._table[row] = (self._open, vertex + v0, v1 - v0, triangle + t0, t1 - t0, *shape)
+                continue
+            if key in self._rows:
+                self._forget(key)
+            rows.append(self._new_row())
+            self._rows[key] = rows[-1], v1 - v0, t1 - t0
+            records += (self._open, vertex + v0, v1 - v0, triangle + t0, t1 - t0, *shape)
+        self._table[rows] = np.array(records, np.int32).reshape(-1, self._table.shape[1])
         page.live += starts[-1][0]
         self.vertices += starts[-1][0]
         self.triangles += starts[-1][1]
@@ -149,6 +147,17 @@ class Pieces:
                 self._gpu.copy(buffers[0], at * size, buffers[1], to * size, length * size)
         table["page"][rows] = self._open
         target.live += source.live
+
+    def _forget(self, key: Hashable) -> int:
+        """Returns the row, which is the next that `_new_row` gives."""
+        row, vertices, triangles = self._rows.pop(key)
+        page = self._table.item(row, 0)
+        self.pages[page].live -= vertices
+        self.vertices -= vertices
+        self.triangles -= triangles
+        self._thinned.add(page)
+        self._free_rows.append(row)
+        return row
 
     def _new_row(self) -> int:
         if not self._free_rows:

@@ -1,6 +1,6 @@
 // Finds each part's lowest and highest sample. Parts need not be whole quads.
 // Reads: store. Raises: found, which starts at zero.
-#include "lib/parts.wgsl"
+#include "lib/rows.wgsl"
 
 // Only asks whether the two are equal, and so stops at the first sign that they are not.
 override UNTIL_UNEQUAL: bool = false;

@@ -8,5 +8,5 @@ fn ground_normal(world: Frame, line: vec2i, height: f32, before: vec2f, after: v
     let is_last = line >= world.last;
     let fall = select(before, vec2f(height), is_first) - select(after, vec2f(height), is_last);
     let lean = fall * select(vec2f(0.5), vec2f(1.0), is_first | is_last);
-    return pack_normal(vec3f(lean.x, world.cell_size, lean.y));
+    return pack_upward_normal(vec3f(lean.x, world.cell_size, lean.y));
 }

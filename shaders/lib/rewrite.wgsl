@@ -1,7 +1,7 @@
 // Writes to tiles and chunks. Every write to a chunk goes through here, which keeps its sign bits true.
 // The including file defines `fn rewrite_quad(row: Row, quad: i32) -> vec4f`, which stores a quad with
 // `store_quad` unless it is unchanged, and returns it.
-#include "lib/parts.wgsl"
+#include "lib/rows.wgsl"
 #include "lib/signs.wgsl"
 
 override IS_VOLUME: bool;

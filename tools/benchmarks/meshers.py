@@ -14,7 +14,7 @@ def caves(heights: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarra
     """Terrain stretched over half the volume's height, with 12 spheres carved out of it."""
     step = (len(heights) - 1) // (side - 1)
     ground = heights[::step, ::step]
-    ground = (ground - ground.min()) / np.ptp(ground) * side / 2 + side * 0.4
+    ground = (ground - ground.min()) / np.ptp(ground) * side / 2 + side * 0.41
     x, y, z = np.ogrid[:side, :side, :side]
     field = y - ground[:, None, :]
     for (cx, cy, cz), radius in zip(
