@@ -107,7 +107,9 @@ class Passes:
         parts = self._lattice.chunk_parts(in_quads(box), chunks.columns)
         if {locate(part.key) for part in parts} in ({chunks.air}, {chunks.solid}):
             return
-        target = self.edit.write_chunks(self._lattice.chunk_parts(in_quads(dab.box), chunks.columns), dab.box, dab.core, self._reach)
+        target = self.edit.write_chunks(
+            self._lattice.chunk_parts(in_quads(dab.box), chunks.columns), dab.box, dab.core, self._reach
+        )
         source = Transfer(parts, locate)
         result = Workspace(self._gpu, self._lattice, box).gather(source)
         spare = result.twin("other")

@@ -34,6 +34,10 @@ class Sculpture:
         eye[1] = max(eye[1], self._world.drape(eye[::2], 0.3 * self.size)[1])
         return Camera(eye, target, fov=38)
 
+    def openings(self) -> list[np.ndarray]:
+        """A point in the tunnel, and one under the arch."""
+        return [self._at(-0.9, 0.3, 0.2), self._at(1.15, 0.4, 0.3)]
+
     def strokes(self) -> Iterator[tuple[Brush, np.ndarray]]:
         s, at = self.size, self._at
         yield Flatten(3.2 * s, 1, self.site[1], hardness=0.45), at(0, 0, 0.9)[::2]

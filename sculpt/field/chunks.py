@@ -6,6 +6,7 @@ included. So every cell with a surface in it belongs to a chunk that has.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -98,11 +99,15 @@ class Chunks:
 
     def sweep(self) -> Iterable[Key]:
         """Takes back the memory of chunks that turn out to be all air or all solid, and returns their keys."""
-        keys = sorted(self.suspects)
         inside = self._lattice.ground.levels(-(1 << 20), 1 << 20)
-        sides = uniform_sides(self._gpu, [part_of(key, inside) for key in keys], self.slot)
+        parts = [part_of(key, inside) for key in sorted(self.suspects)]
+        # One slice clears most of them, for a 68th of the reading.
+        slices = [part._replace(z=part.z + part.nz // 2, nz=1) for part in parts]
+        parts = list(compress(parts, uniform_sides(self._gpu, slices, self.slot)))
+        sides = uniform_sides(self._gpu, parts, self.slot)
+        self._gpu.guard.checkpoint()  # The last moment at which a stroke can still be rolled back.
         self.suspects.clear()
-        emptied = {key: side for key, side in zip(keys, sides, strict=True) if side}
+        emptied = {part.key: side for part, side in zip(parts, sides, strict=True) if side}
         for key, side in emptied.items():
             self.put(key, self.air if side > 0 else self.solid)
         self.pool.shrink(keep=12 * CHUNK_BYTES)

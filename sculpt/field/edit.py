@@ -81,7 +81,9 @@ class Edit:
             field.gpu.guard.checkpoint()
         return True
 
-    def write_chunks(self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0) -> Transfer:
+    def write_chunks(
+        self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0
+    ) -> Transfer:
         """`parts` are about to be written, changing no sample outside `box`, nor any `reach` or more from `core`."""
         field = self.field
         self.patch.save_chunks(parts)

@@ -1,5 +1,6 @@
 """All the samples of one world."""
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -17,6 +18,8 @@ from sculpt.gpu import device
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.pool import Pool
 
+CLOSED = "the world is closed; make or load another"
+
 
 class OpenEdit(Protocol):
     def flush(self) -> None: ...
@@ -32,13 +35,18 @@ class Field:
         self.dirty = Dirty()
         self.unsurveyed: dict[ColumnKey, Box] = {}
         """Lines of volume columns whose topmost surface may differ from their tile."""
+        self.base_range = (math.inf, -math.inf)
+        """The lowest and highest height before any edit."""
         self.reach = 0.0
         """No height is farther than this from zero, in metres."""
         self.tile_patches = Pool(gpu.memory, "height patches", TILE_BYTES, first_page=128)
         self.chunk_patches = Pool(gpu.memory, "volume patches", CHUNK_BYTES, first_page=8)
         self.edit: OpenEdit | None = None
+        self.is_closed = False
 
     def check_idle(self) -> None:
+        if self.is_closed:
+            raise SculptError(CLOSED)
         if self.edit:
             raise SculptError("another stroke is still open on this world; finish or cancel it first")
 
@@ -89,6 +97,7 @@ def from_heights(array: object, cell_size: object) -> Field:
                 raise SculptError(
                     f"heights must be finite, but [{piece.z0 + row}, {col}] is {rows[row, col]}; fill the gaps first"
                 )
+            field.base_range = min(field.base_range[0], low), max(field.base_range[1], high)
             field.reach = max(field.reach, -low, high)
             check_reach(field.reach, lattice.cell_size)
             padding = (0, 0), (-work.box.x0, work.box.x1 - lattice.cols)

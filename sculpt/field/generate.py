@@ -21,10 +21,10 @@ class _Kind(NamedTuple):
 
 
 KINDS = {
-    "mountains": _Kind(relief=0.34, uplift=0.0, rounding=0.002, erosion=0.17),
-    "hills": _Kind(relief=0.15, uplift=0.1, rounding=0.08, erosion=0.06),
-    "plains": _Kind(relief=0.05, uplift=-0.3, rounding=0.15, erosion=0.05),
-    "island": _Kind(relief=0.3, uplift=0.0, rounding=0.004, erosion=0.15, island=1.0),
+    "mountains": _Kind(relief=0.42, uplift=0.0, rounding=0.002, erosion=0.14),
+    "hills": _Kind(relief=0.2, uplift=0.1, rounding=0.08, erosion=0.06),
+    "plains": _Kind(relief=0.06, uplift=-0.3, rounding=0.15, erosion=0.05),
+    "island": _Kind(relief=0.4, uplift=0.0, rounding=0.004, erosion=0.15, island=1.0),
 }
 
 _LAND = Struct(
@@ -54,12 +54,12 @@ def generate(
         raise SculptError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
     style = KINDS[kind]
     cell, nx, nz = lattice.cell_size, lattice.cols - 1, lattice.rows - 1
-    feature = max(math.sqrt(nx * nz) / 1.6, 2) * cell if feature_size is None else feature_size
+    feature = max(math.sqrt(nx * nz) / 2.2, 2) * cell if feature_size is None else feature_size
     feature = checks.number("feature_size", feature, 2 * cell, 1e6 * cell)
     height = style.relief * feature if relief is None else checks.number("relief", relief, low=0)
     check_reach(height, cell, "the relief")
     cells = feature / cell
-    octaves = min(max(math.floor(math.log2(cells / 5 / 3.5)) + 1, 1), 10)  # The finest is 3.5 cells or more.
+    octaves = min(max(math.floor(math.log2(cells / 4 / 3.5)) + 1, 1), 10)  # The finest is 3.5 cells or more.
     seed = checks.integer("seed", seed, 0, 2**32 - 1)
     land = _LAND.pack(nx / 2 / cells, nz / 2 / cells, cells, seed, octaves, *style[1:])
 
@@ -72,7 +72,9 @@ def generate(
             gpu.guard.checkpoint()
         ranges = field.tiles.ranges()
         low, high = float(ranges.min()), float(ranges.max())
-        rescale = _RESCALE.pack(0.0 if style.island else low, height / (high - low or 1))
+        zero, factor = min(max(low, 0.0), high) if style.island else low, height / (high - low or 1)
+        field.base_range = (low - zero) * factor, (high - zero) * factor
+        rescale = _RESCALE.pack(zero, factor)
         # These pieces are whole rows, so none overlaps another and no sample is rescaled twice.
         for piece in lattice.ground.pieces(PIECE_SAMPLES):
             work = Workspace(gpu, lattice, piece)

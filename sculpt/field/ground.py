@@ -7,6 +7,7 @@ import numpy as np
 
 from sculpt.errors import SculptError
 from sculpt.field.chunks import Column
+from sculpt.field.dirty import blocks_near
 from sculpt.field.extremes import uniform_sides
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, LATTICE, STORED, UNIT, ColumnKey, in_quads, part_of, stored
@@ -87,7 +88,7 @@ def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
         chunks.copy_layers(chunks.solid, slot, 0, part.y)
         chunks.copy_layers(chunks.air, slot, part.y + part.ny, STORED)
         chunks.suspects.add(part.key)
-        field.dirty.mark_blocks(part.key)
+        field.dirty.mark_blocks(part.key, blocks_near(part.key, band))
     work.scatter(Transfer(parts, chunks.slot))
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from sculpt.field.extremes import extremes
-from sculpt.field.lattice import TILE_BYTES, STORED, ColumnKey, Key, Lattice, Part
+from sculpt.field.lattice import STORED, TILE_BYTES, ColumnKey, Key, Lattice, Part
 from sculpt.field.workspace import Locate, Transfer, Workspace
 from sculpt.geometry.box import Box
 from sculpt.gpu.context import Gpu

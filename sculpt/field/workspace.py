@@ -108,7 +108,12 @@ class Transfer:
         for batch in self._batches:
             counts = _TRANSFER.pack(len(batch.parts), batch.threads)
             gpu.run(
-                kernel, batch.threads, parts=b"".join(batch.parts), transfer=counts, store=batch.page, **bindings
+                kernel,
+                batch.threads,
+                parts=b"".join(batch.parts),
+                transfer=counts,
+                store=batch.page,
+                **bindings,
             )
 
 

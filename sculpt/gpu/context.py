@@ -24,7 +24,7 @@ _PIECE_BYTES = 16 << 20
 # Past either of these the recorded work is finished first, which bounds both memory and the wait for Ctrl-C.
 _BACKLOG_DISPATCHES = 512
 _BACKLOG_THREADS = 1 << 20
-_WORTH_A_SUBMIT = 3000
+_WORTH_A_SUBMIT = 800
 
 
 class Gpu:

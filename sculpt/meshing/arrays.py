@@ -1,17 +1,19 @@
 """Marching cubes on a caller's own array, a slab at a time so that any size fits."""
 
+import math
+
 import numpy as np
 
 from sculpt import checks
 from sculpt.checks import LATTICE_LIMIT
 from sculpt.errors import SculptError
+from sculpt.field.lattice import LATTICE, WORD_STEP
 from sculpt.geometry.triangles import Triangles, concatenate
 from sculpt.gpu import device
 from sculpt.gpu.context import Gpu
-from sculpt.gpu.memory import BINDING_BYTES, Buffer
 from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.layout import Constants, Struct, f32, i32
-from sculpt.field.lattice import LATTICE, WORD_STEP
+from sculpt.gpu.memory import BINDING_BYTES, Buffer
 from sculpt.meshing.cubes import BLOCK_JOB, RUN, VOLUME, Cubes, Layout, Samples
 from sculpt.meshing.vertex import TRIANGLE_BYTES, UNPACK_MIRRORED, VERTEX_BYTES, read_vertices
 
@@ -58,8 +60,9 @@ def _plane(shape: tuple[int, ...]) -> int:
 def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]) -> Triangles:
     """The shaders' x, y and z are the array's axes 2, 1 and 0."""
     nz, ny, nx = array.shape
-    # Float32 holds these exactly, so the shader can do the subtraction.
-    exact = np.can_cast(array.dtype, np.float32) and float(np.float32(level)) == level
+    scale = _scale(array, level)
+    # Where Float32 holds the values and the level exactly, the shader can do the subtraction.
+    exact = scale == 1 and np.can_cast(array.dtype, np.float32) and float(np.float32(level)) == level
     volume = VOLUME.pack(1, nx, nx * ny, level if exact else 0.0, 0, 0, 0, 1.0, nx - 1, ny - 1, nz - 1)
     thickness = max(_SLAB_SAMPLES // _plane(array.shape) - 4, 1)
     parts: list[Triangles] = []
@@ -71,7 +74,8 @@ def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]
         last = min(first + thickness, nz - 1)
         size = (nx, ny, min(last + 2, nz) - first)
         low = max(first - 1, 0)
-        slab = _as_float32(array[low : last + 2], None if exact else level)
+        slab = array[low : last + 2]
+        slab = np.ascontiguousarray(slab, np.float32) if exact else _from_level(slab, level, scale)
         samples = _upload(gpu, slab, level if exact else 0.0, broken)
         address = (first - low) * nx * ny
         job = BLOCK_JOB.pack(0, 0, first, address, *size, address)
@@ -116,9 +120,17 @@ def _upload(gpu: Gpu, slab: np.ndarray, level: float, broken: Buffer) -> Samples
     return samples
 
 
-def _as_float32(slab: np.ndarray, level: float | None) -> np.ndarray:
-    if level is None:
-        return np.ascontiguousarray(slab, np.float32)
+def _scale(array: np.ndarray, level: float) -> float:
+    """A power of two that brings values in extreme units into the middle of Float32's range."""
+    some = array[tuple(slice(None, None, n // 16 + 1) for n in array.shape)]
+    exponent = math.frexp(max(abs(float(some.max()) - level), abs(float(some.min()) - level)))[1]
+    return 2.0**-exponent if 40 < abs(exponent) < 1000 else 1.0
+
+
+def _from_level(slab: np.ndarray, level: float, scale: float) -> np.ndarray:
     # Subtracting first, in float64, keeps every sample on its own side of the level.
+    result = np.empty(slab.shape, np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
-        return np.subtract(slab, level, out=np.empty(slab.shape, np.float32), dtype=np.float64)
+        if scale != 1:
+            slab, level = np.multiply(slab, scale, dtype=np.float64), level * scale
+        return np.subtract(slab, level, out=result, dtype=np.float64)

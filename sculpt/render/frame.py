@@ -57,11 +57,12 @@ def draw(
     aspect = colour.size[0] / colour.size[1]
     to_ray = np.linalg.inv(camera.matrix(aspect, camera.position))
     matrices = camera.matrix(aspect, origin), to_ray, to_sun @ from_anchor, to_overhead @ from_anchor
+    lowest, highest = mesher.field.base_range  # So that an edit never recolours the rest of the world.
     scene = SCENE.pack(
         *np.concatenate([matrix.T.ravel() for matrix in matrices]),
         *(int(anchor[0]), int(anchor[2]), origin[1], cell),
-        *(*(camera.position - origin), 0.06 / max(span, camera.distance), *SUN, radius),
-        *(low[1] - origin[1], high[1] - origin[1]),
+        *(*(camera.position - origin), 0.035 / max(span, camera.distance), *SUN, radius),
+        *(lowest - origin[1], max(highest, lowest + CELLS * cell) - origin[1]),
     )
     gpu.write(shared.scene, np.frombuffer(scene, np.uint8))
 

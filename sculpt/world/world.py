@@ -15,7 +15,7 @@ from sculpt.brushes.stroke import Stroke
 from sculpt.errors import SculptError, SculptWarning
 from sculpt.field import queries
 from sculpt.field.digest import digest
-from sculpt.field.field import Field, from_heights
+from sculpt.field.field import CLOSED, Field, from_heights
 from sculpt.field.generate import generate
 from sculpt.formats.files import PathLike
 from sculpt.formats.georeference import Georeference
@@ -232,7 +232,7 @@ class World:
             with field.gpu.guard:
                 if field.edit:
                     field.edit.roll_back()
-                self._mesher = None
+                self._mesher, field.is_closed = None, True
                 field.gpu.wait()
 
     def __enter__(self) -> "World":
@@ -246,7 +246,7 @@ class World:
 
     def _open(self) -> Mesher:
         if not self._mesher:
-            raise SculptError("the world is closed; make or load another")
+            raise SculptError(CLOSED)
         return self._mesher
 
     @contextmanager

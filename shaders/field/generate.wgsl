@@ -17,21 +17,22 @@ fn crest(at: vec2f, layer: u32) -> f32 {
     return max(1.0 - sqrt(n * n + land.rounding), 0.0);
 }
 
-// The broad shape. `at` is in feature sizes from the middle of the world.
-fn massif(at: vec2f) -> f32 {
+// The broad shape, and how much of it is mountain. `at` is in feature sizes from the middle of the world.
+fn massif(at: vec2f) -> vec2f {
     let home = at + 8.0 * random2(vec2i(0), seed(0u));
     let p = home + 0.3 * vec2f(noise(home * 1.1, seed(1u)), noise(home * 1.1 + 0.5, seed(2u)));
     let broad = noise(p * 0.6, seed(3u));
     // Leaning the uplift across the world gives every seed both high ground and low.
     let across = at / land.half_extent;
     let lean = dot(across, normalize(random2(vec2i(1), seed(0u)) + 1e-3));
-    let shore = 1.0 - length(across) * (1.12 + 0.5 * noise(p * 1.4, seed(7u)));
-    let uplift = mix(smoothstep(-0.5, 0.4, broad + 0.32 * lean + land.uplift), smoothstep(0.0, 0.8, shore), land.island);
+    let inland = 1.0 - length(across) * (1.32 + 0.45 * noise(p * 1.2, seed(7u)));
+    let uplift = mix(smoothstep(-0.4, 0.5, 0.7 * broad + 0.36 * lean + land.uplift), smoothstep(-0.05, 0.8, inland), land.island);
     let main = crest(p, 4u);
     let spurs = crest(next_octave(p), 5u);
-    let ranges = main * main * (0.75 + 0.45 * spurs * spurs) + 0.3;
+    let ranges = uplift * (main * main * (0.7 + 0.5 * spurs * spurs) + 0.1 * spurs + 0.12);
     let plains = 0.035 * noise(next_octave(p), seed(6u)) + 0.04 * broad;
-    return uplift * ranges + plains + land.island * (0.3 * clamp(shore, -0.5, 0.15) - 0.02 - plains * step(shore, 0.0) * min(-8.0 * shore, 1.0));
+    let seabed = 0.03 * tanh(8.0 * inland) + 0.06 * min(inland, 0.0) - 0.012;
+    return vec2f(ranges + mix(plains, seabed, land.island), ranges);
 }
 
 // Stripes that run along `downhill`, each patch in its own phase: their height, then their gradient.
@@ -57,16 +58,18 @@ fn main(thread: Thread) {
     }
     let sample = clamp(frame.origin.xz + split(i, frame.size.x), vec2i(0), frame.last);
     let at = vec2f(2 * sample - frame.last) * (0.5 / land.feature_cells);
-    var height = massif(at);
-    var slope = (vec2f(massif(at + vec2f(0.02, 0.0)), massif(at + vec2f(0.0, 0.02))) - height) / 0.02;
-    let steepness = smoothstep(0.1, 1.6, length(slope));
+    let shape = massif(at);
+    var height = shape.x;
+    var slope = (vec2f(massif(at + vec2f(0.01, 0.0)).x, massif(at + vec2f(0.0, 0.01)).x) - height) / 0.01;
+    let ruggedness = 0.04 + smoothstep(0.0, 0.45, shape.y);
 
     // Each octave runs down the slopes that the one before it made, which is what makes them branch.
-    var frequency = 5.0;
+    var frequency = 4.0;
     for (var octave = 0u; octave < land.octaves; octave++) {
-        let depth = land.erosion * (0.04 + steepness) / frequency;
-        let downhill = slope / sqrt(dot(slope, slope) + 0.02);
-        let cut = gullies(at * frequency + 0.31 * f32(octave), downhill, 10u + octave);
+        let depth = land.erosion * ruggedness / frequency;
+        let downhill = slope / sqrt(dot(slope, slope) + 0.15);
+        // On level ground the stripes widen without end, and would leave spires on the summits.
+        let cut = gullies(at * frequency + 0.31 * f32(octave), downhill, 10u + octave) * smoothstep(0.2, 0.9, length(downhill));
         height += depth * (cut.x + 0.8 * noise(at * frequency * 1.3, seed(30u + octave)));
         slope += depth * frequency * cut.yz;
         frequency *= 2.03;

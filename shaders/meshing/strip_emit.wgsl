@@ -17,11 +17,13 @@ fn line_vertex(strip: Strip, line: vec2i) -> vec4u {
     return make_vertex(at * UNIT, height, ground_normal(frame, at, height, before, after));
 }
 
+// Its normal is from the cell's own corners: heights inside the volume column are only a record.
 fn centre_vertex(strip: Strip, cell: vec2i) -> vec4u {
-    let a = line_vertex(strip, cell + vec2i(1, 0));
-    let b = line_vertex(strip, cell + vec2i(0, 1));
-    let normal = unpack_normal(a.w) + unpack_normal(b.w) + vec3f(0.0, 1e-6, 0.0);
-    return make_vertex((vertex_xz(a) + vertex_xz(b)) / 2, 0.5 * (vertex_y(a) + vertex_y(b)), pack_normal(normal));
+    let east = height_of(strip, cell + vec2i(1, 0));
+    let south = height_of(strip, cell + vec2i(0, 1));
+    let fall = height_of(strip, cell) - height_of(strip, cell + 1);
+    let normal = pack_upward_normal(vec3f(fall + south - east, 2.0 * frame.cell_size, fall + east - south));
+    return make_vertex((strip.origin + cell) * UNIT + UNIT / 2, 0.5 * (east + south), normal);
 }
 
 fn write_volume_vertex(strip: Strip, vertex: i32, line: vec2i, y: i32, axis: vec3i) {

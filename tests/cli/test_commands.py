@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import trimesh
+from PIL import Image
+
+from sculpt import World
+from sculpt.cli.demo import Sculpture
+from sculpt.cli.main import main
+from tests.worlds import rolling
+
+
+@pytest.fixture
+def heightmap(tmp_path):
+    path = tmp_path / "terrain.png"
+    Image.fromarray((rolling((70, 90)) * 1000).astype(np.uint16)).save(path)
+    return str(path)
+
+
+def assert_tunnel_and_arch(world):
+    sculpture = Sculpture(world)
+    for brush, path in sculpture.strokes():
+        world.apply(brush, path)
+    for inside in sculpture.openings():
+        hits = world.raycast(
+            inside, [(0, 1, 0), (0, -1, 0), np.subtract(sculpture.camera().position, inside)]
+        )
+        assert world.distance(inside) > 0 and hits.hit[:2].all()
+        assert hits.distance[2] > np.linalg.norm(inside - sculpture.camera().position)
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(0, "mountains"), (1, "mountains"), (2, "island")])
+def test_the_camera_sees_into_the_tunnel_and_under_the_arch(seed, kind):
+    assert_tunnel_and_arch(World.generate(seed=seed, kind=kind))
+
+
+def test_the_demo_on_the_real_heightmap(data):
+    assert_tunnel_and_arch(World.from_file(data / "heightmap/worldcreator_ridged_2048_g16.png", 1, (0, 400)))
+
+
+def test_demo_writes_a_solid_and_a_picture(tmp_path, capsys, heightmap):
+    out = tmp_path / "new folder"
+    assert (
+        main(
+            ["demo", heightmap, "--height-range", "-5", "40", "--out", str(out), "--size", "320", "180", "-v"]
+        )
+        == 0
+    )
+    assert trimesh.load(out / "terrain.glb", force="mesh").is_volume
+    assert Image.open(out / "terrain.png").size == (320, 180)
+    assert [line.split()[0] for line in capsys.readouterr().err.splitlines()] == [
+        "note:",
+        "load",
+        "sculpt",
+        "render",
+        "mesh",
+        "write",
+    ]
+
+
+def test_convert_passes_the_reading_options_on(tmp_path, heightmap):
+    options = [
+        "--cell-size",
+        "2",
+        "--height-range",
+        "0",
+        "65.535",
+        "--crop",
+        "20",
+        "20",
+        "100",
+        "60",
+        "--resample",
+        "4",
+    ]
+    assert main(["convert", heightmap, str(tmp_path / "a.PLY"), *options]) == 0
+    mesh = trimesh.load(tmp_path / "a.PLY")
+    assert len(mesh.vertices) == 21 * 11 and mesh.bounds[1, ::2].tolist() == [80, 40]
+
+
+def test_render_and_info(tmp_path, capsys, heightmap):
+    view = ["--eye", "0", "50", "0", "--target", "40", "0", "40"]
+    assert main(["render", heightmap, str(tmp_path / "a.jpg"), "--size", "64", "48", *view]) == 0
+    assert Image.open(tmp_path / "a.jpg").size == (64, 48)
+    assert main(["info", heightmap, "--cell-size", "2"]) == 0
+    out = capsys.readouterr().out
+    assert "70 rows x 90 columns" in out and "178 m east x 138 m south" in out and "device" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("demo missing.png", "missing.png"),
+        ("demo --resample 2", "no file"),
+        ("demo terrain.png --out .", "overwrite"),
+        ("demo --size 8 8 --out junk.png", "junk.png"),
+        ("info junk.png", "junk.png"),
+        ("info terrain.png --cell-size nan", "cell_size"),
+        ("info terrain.png --cell-size wide", "--cell-size"),
+        ("info terrain.png --nodata maybe", "nodata"),
+        ("render terrain.png terrain.png", "overwrite"),
+        ("render terrain.png a.png --eye 1 2 3", "--target"),
+        ("convert terrain.png a.xyz", ".glb"),
+        ("convert terrain.png", "Missing"),
+        ("explode", "explode"),
+    ],
+)
+def test_errors_are_one_line(tmp_path, monkeypatch, capsys, heightmap, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "junk.png").write_text("not a picture")
+    assert main(arguments.split()) != 0
+    error = capsys.readouterr().err
+    assert error.count("\n") == 1 and cause in error
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["junk.png", "terrain.png"]

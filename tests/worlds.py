@@ -1,0 +1,131 @@
+"""Worlds, strokes and invariants that many tests share."""
+
+import itertools
+
+import numpy as np
+
+from sculpt import Add, Carve, Deflate, Flatten, Inflate, Lower, Noise, Raise, Smooth, SmoothVolume, World
+from sculpt.field.digest import read_chunk
+from sculpt.field.lattice import LAYER, STORED
+from sculpt.meshing.mesher import Mesher
+
+
+def rolling(shape=(140, 150), level=20.0, seed=0):
+    """Heights with slopes up to about 45 degrees, and a little roughness."""
+    z, x = np.indices(shape)
+    rough = np.random.default_rng(seed).normal(0, 0.05, shape)
+    return (level + 6 * np.sin(x / 9 + seed) * np.cos(z / 13) + 0.04 * x + rough).astype(np.float32)
+
+
+def promote(world, columns=None):
+    """Makes volume columns, all by default, without changing the terrain."""
+    rows, cols = world.shape
+    everything = itertools.product(range(-(-(cols - 1) // 64)), range(-(-(rows - 1) // 64)))
+    for cx, cz in everything if columns is None else columns:
+        middle = [
+            (64 * c + min(64 * c + 64, n - 1)) / 2 * world.cell_size for c, n in ((cx, cols), (cz, rows))
+        ]
+        world.apply(SmoothVolume(world.cell_size, strength=0), middle)
+    return world
+
+
+def lattice_points(world, levels):
+    """[x, y, z, 3], in cells."""
+    rows, cols = world.shape
+    return np.stack(np.meshgrid(np.arange(cols), levels, np.arange(rows), indexing="ij"), axis=-1).astype(
+        float
+    )
+
+
+def samples(world, levels):
+    """The field as [x, y, z], in cells."""
+    return world.distance(lattice_points(world, levels) * world.cell_size) / world.cell_size
+
+
+def every_brush(rng, cell=1.0):
+    def radius():
+        return rng.uniform(2, 22) * cell
+
+    def soft():
+        return {"hardness": rng.choice([0, 0, 0.6]), "accumulate": rng.random() < 0.75, "spacing": 0.5}
+
+    return [
+        Raise(radius(), rng.uniform(0.1, 25) * cell, **soft()),
+        Lower(radius(), rng.uniform(0.1, 25) * cell, **soft()),
+        Smooth(radius(), rng.random(), **soft()),
+        Flatten(radius(), rng.choice([1, 0.5]), **soft()),
+        Noise(radius(), rng.uniform(0, 6) * cell, rng.uniform(1, 12) * cell, int(rng.integers(99)), **soft()),
+        Add(radius(), rng.choice([0, 2, 7]) * cell),
+        Carve(radius(), rng.choice([0, 2, 7]) * cell),
+        Inflate(radius(), rng.uniform(0.1, 2) * cell, **soft()),
+        Deflate(radius(), rng.uniform(0.1, 2) * cell, **soft()),
+        SmoothVolume(radius(), rng.random(), int(rng.integers(1, 4)), **soft()),
+    ]
+
+
+def random_strokes(world, rng, rounds):
+    """All ten brushes in each round, mostly on chunk corners and the world's edge, and far up and down."""
+    cell, far = world.cell_size, np.array(world.shape[::-1]) - 1
+    for _ in range(rounds):
+        for brush in rng.permutation(every_brush(rng, cell)):
+            start = rng.uniform(0, far)
+            if rng.random() < 0.7:
+                start = np.minimum(np.rint(start / 64) * 64, far) + rng.choice([0, 0, 3]) * rng.normal(size=2)
+            path = (start + np.cumsum([(0, 0), *rng.normal(0, 9, (rng.integers(3), 2))], axis=0)) * cell
+            if brush.is_volume and rng.random() < 0.6:
+                lift = rng.normal(0, 5, len(path))
+                if brush.is_swept and len(path) > 1 and rng.random() < 0.5:
+                    lift[-1] = rng.choice([-170, 170])
+                path = world.drape(path, lift * cell)
+            yield brush, path
+
+
+def real_world(data, rng, shape=(150, 200)):
+    """A random part of the real heightmap's mountain, with its cliffs."""
+    x, z = rng.integers(700, 1100, 2)
+    crop = (x, z, x + shape[1] - 1, z + shape[0] - 1)
+    return World.from_file(data / "heightmap/worldcreator_ridged_2048_g16.png", 1, (-100, 300), crop=crop)
+
+
+def field_of(world):
+    return world._mesher.field
+
+
+def remeshed_from_scratch(world):
+    """Swaps the world's meshes for ones made anew from its samples."""
+    field = field_of(world)
+    world._mesher = Mesher(field)
+    for key in field.chunks:
+        field.dirty.mark_blocks(key)
+    field.dirty.seams.update(field.lattice.columns_in(field.lattice.ground))
+    return world
+
+
+def assert_copies_agree(world):
+    """Every stored instance of a sample has the same value, and every kept sign bit is its sample's."""
+    field = field_of(world)
+    rows, cols = world.shape
+    keys = {(cx, cy + dy, cz) for cx, cy, cz in field.chunks for dy in (-1, 0, 1)}
+    keys |= {(x, cy, z) for cx, cy, cz in keys for _, (x, z) in field.lattice.around((cx, cz))}
+    chunks = {key: read_chunk(field, key) for key in keys if key[::2] in field.chunks.columns}
+    tiles = {}
+    for cx, cz in field.lattice.columns_in(field.lattice.ground):
+        page, start = field.tiles.slot((cx, 0, cz))
+        tiles[cx, 0, cz] = field.gpu.read(page, np.float32, STORED**2, start).reshape(1, STORED, STORED)
+
+    for store in (chunks, tiles):
+        for (cx, cy, cz), values in store.items():
+            x, z = np.arange(STORED) + 64 * cx - 1, np.arange(STORED) + 64 * cz - 1
+            inside = np.broadcast_to(((z >= 0) & (z < rows))[:, None] & (x >= 0) & (x < cols), values.shape)
+            for dx, dy, dz in itertools.product((-1, 0, 1), (0, 1), (-1, 0, 1)):
+                if (other := store.get((cx + dx, cy + dy, cz + dz))) is not None:
+                    spans = {-1: slice(4), 0: slice(None), 1: slice(64, None)}
+                    mine, theirs = (tuple(spans[way * d] for d in (dy, dz, dx)) for way in (1, -1))
+                    assert (values[mine] == other[theirs])[inside[mine]].all(), ((cx, cy, cz), (dx, dy, dz))
+
+    for key in field.chunks:
+        page, start = field.chunks.slot(key)
+        words = field.gpu.read(page, np.uint32, STORED * LAYER, start).reshape(STORED, -1)[:, STORED**2 :]
+        bits = words.reshape(STORED, STORED, 4, 1) >> np.arange(20, dtype=np.uint32) & 1
+        solid = np.lib.stride_tricks.sliding_window_view(chunks[key] < 0, 20, axis=2)[:, :, ::16]
+        assert (bits == solid).all(), key
