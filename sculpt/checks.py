@@ -59,7 +59,8 @@ def points(name: str, value: object, widths: tuple[int, ...]) -> np.ndarray:
     if array.ndim == 0 or array.shape[-1] not in widths:
         forms = " or ".join({2: "(x, z)", 3: "(x, y, z)"}[width] for width in widths)
         raise SculptError(f"{name} must be one or more {forms} points, not an array of shape {array.shape}")
-    if array.size and not np.abs(array).max() < 1e30:
+    # For the one point of a live stroke, a loop is several times quicker than numpy.
+    if not (all(abs(v) < 1e30 for v in array.tolist()) if array.ndim == 1 else (np.abs(array) < 1e30).all()):
         raise SculptError(f"{name} holds NaN or an infinite value; every coordinate must be finite")
     return array
 

@@ -1,5 +1,7 @@
 """Each brush, written the obvious way on one big float64 array. In cells; volumes are [x, y, z]."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.ndimage import maximum_filter, minimum_filter, uniform_filter
 
@@ -77,7 +79,7 @@ def fill(heights, levels):
 def capsules(points, path, radius):
     path = np.rint(np.atleast_2d(path) * 256) / 256
     nearest = np.linalg.norm(points - path[0], axis=-1)
-    for a, b in zip(path, path[1:], strict=False):
+    for a, b in pairwise(path):
         t = np.clip((points - a) @ (b - a) / ((b - a) @ (b - a)), 0, 1)
         nearest = np.minimum(nearest, np.linalg.norm(points - a - t[..., None] * (b - a), axis=-1))
     return nearest - radius
@@ -108,9 +110,7 @@ def offset(field, w, amount):
     step, way = w * abs(amount) / steps, np.sign(amount)
     for _ in range(steps):
         around, side = neighbours(field), np.sign(field)
-        descent = [
-            np.linalg.norm(np.maximum(s * field - (s * around).min(1), 0), axis=0) for s in (way, side)
-        ]
+        descent = [np.linalg.norm(np.maximum(s * field - (s * around).min(1), 0), axis=0) for s in (way, side)]
         moved = field - way * step * descent[0]
         nearest = np.minimum(abs(field), (side * around).min(axis=(0, 1)))
         repaired = side * np.maximum(side * moved + 0.5 * step * (1 - descent[1]), 0.25 * nearest)

@@ -22,9 +22,7 @@ def promote(world, columns=None):
     rows, cols = world.shape
     everything = itertools.product(range(-(-(cols - 1) // 64)), range(-(-(rows - 1) // 64)))
     for cx, cz in everything if columns is None else columns:
-        middle = [
-            (64 * c + min(64 * c + 64, n - 1)) / 2 * world.cell_size for c, n in ((cx, cols), (cz, rows))
-        ]
+        middle = [(64 * c + min(64 * c + 64, n - 1)) / 2 * world.cell_size for c, n in ((cx, cols), (cz, rows))]
         world.apply(SmoothVolume(world.cell_size, strength=0), middle)
     return world
 
@@ -32,9 +30,7 @@ def promote(world, columns=None):
 def lattice_points(world, levels):
     """[x, y, z, 3], in cells."""
     rows, cols = world.shape
-    return np.stack(np.meshgrid(np.arange(cols), levels, np.arange(rows), indexing="ij"), axis=-1).astype(
-        float
-    )
+    return np.stack(np.meshgrid(np.arange(cols), levels, np.arange(rows), indexing="ij"), axis=-1).astype(float)
 
 
 def samples(world, levels):

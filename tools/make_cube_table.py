@@ -18,9 +18,7 @@ CREDIT = (
     "Read out of vtkMarchingCubes in VTK, the Visualization Toolkit. "
     "Copyright (c) 1993-2015 Ken Martin, Will Schroeder, Bill Lorensen."
 )
-EDGE_AT_MIDPOINT = {
-    tuple(np.add(CUBE.corners[a], CUBE.corners[b]) / 2): edge for edge, (a, b) in enumerate(CUBE.edges)
-}
+EDGE_AT_MIDPOINT = {tuple(np.add(CUBE.corners[a], CUBE.corners[b]) / 2): edge for edge, (a, b) in enumerate(CUBE.edges)}
 
 
 def mesh_cell(case: int) -> list[list[int]]:

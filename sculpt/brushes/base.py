@@ -1,9 +1,9 @@
 """What all brushes share. A brush's validation and its shader's `Brush` struct follow from its fields."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields
-from functools import cache, partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, get_type_hints
+from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, cast, get_type_hints
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -36,12 +36,12 @@ Flag = Annotated[bool, _flag, u32]
 
 
 @cache
-def _schema(kind: type) -> tuple[dict[str, Callable[[str, object], Any]], Struct]:
+def _schema(kind: Any) -> tuple[dict[str, Callable[[str, object], Any]], Struct]:
+    """A brush class's check for each field, and its struct."""
     hints = get_type_hints(kind, include_extras=True)
     notes = {item.name: hints[item.name].__metadata__ for item in fields(kind)}
-    return {name: check for name, (check, _) in notes.items()}, Struct(
-        "Brush", **{name: layout for name, (_, layout) in notes.items()}
-    )
+    layout = Struct("Brush", **{name: lanes for name, (_, lanes) in notes.items()})
+    return {name: check for name, (check, _) in notes.items()}, layout
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,20 @@ class Brush:
     is_swept: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        for name, check in _schema(type(self))[0].items():
+        for name, check in self._schema[0].items():
             object.__setattr__(self, name, check(name, getattr(self, name)))
 
-    @classmethod
-    def layout(cls) -> Struct:
-        return _schema(cls)[1]
+    @property
+    def _schema(self) -> tuple[dict[str, Callable[[str, object], Any]], Struct]:
+        return _schema(cast(Hashable, type(self)))
 
-    def pack(self) -> bytes:
-        names, layout = _schema(type(self))
-        return layout.pack(*[getattr(self, name) for name in names])
+    @property
+    def layout(self) -> Struct:
+        return self._schema[1]
+
+    @cached_property
+    def packed(self) -> bytes:
+        return self.layout.pack(*[getattr(self, name) for name in self._schema[0]])
 
     def check(self, cell_size: float) -> None:
         """Refuses a brush that cannot work at this cell size."""

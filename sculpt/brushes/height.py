@@ -56,9 +56,7 @@ class Noise(_Push):
 
     def check(self, cell_size: float) -> None:
         if self.scale < cell_size / 100:
-            raise SculptError(
-                f"scale {self.scale:g} m is far finer than the {cell_size:g} m cells; make it larger"
-            )
+            raise SculptError(f"scale {self.scale:g} m is far finer than the {cell_size:g} m cells; make it larger")
 
 
 @dataclass(frozen=True)

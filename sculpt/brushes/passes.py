@@ -1,7 +1,7 @@
 """The four ways in which a brush's shader is run over the field: gather, compute, scatter."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
+from functools import cache, partial, reduce
 
 from sculpt.brushes.base import Brush
 from sculpt.brushes.path import DAB, Dab
@@ -25,9 +25,8 @@ _MOST_IN_BATCH = 64
 
 
 @cache
-def _kernel(kind: type[Brush], **overrides: float) -> Kernel:
-    constants = Constants(SIGN=kind.sign, SEGMENT=_SEGMENT)
-    return Kernel(kind.shader, *TRANSFER, DAB, _PASS, kind.layout(), constants, **overrides)
+def _kernel(shader: str, sign: float, layout: Struct, **overrides: float) -> Kernel:
+    return Kernel(shader, *TRANSFER, DAB, _PASS, layout, Constants(SIGN=sign, SEGMENT=_SEGMENT), **overrides)
 
 
 def batches(dabs: list[Dab]) -> Iterator[tuple[Box, list[Dab]]]:
@@ -55,7 +54,8 @@ class Passes:
         self.cell_size = self._lattice.cell_size
         self._radius = brush.radius / self.cell_size
         self._reach = brush.reach(self.cell_size)
-        self._settings = brush.pack()
+        self._kernel = partial(_kernel, brush.shader, brush.sign, brush.layout)
+        self._settings = brush.packed
         self.changed: Box | None = None
 
     def lift(self, dabs: list[Dab], accumulate: bool) -> None:
@@ -78,22 +78,20 @@ class Passes:
                 parts = self._lattice.chunk_parts(in_quads(piece), chunks.columns)
                 if parts := [part for part in parts if chunks.slot(part.key) != unchanged]:
                     target = self.edit.write_chunks(parts, piece, core, self._reach)
-                    self._pointwise(
-                        piece, batch, parts, target, None if accumulate else self.edit.patch.chunk
-                    )
+                    self._pointwise(piece, batch, parts, target, None if accumulate else self.edit.patch.chunk)
 
     def blur(self, dab: Dab, half_width: int, accumulate: bool) -> None:
         """Along rows and then along columns, on heights."""
-        field, kind = self._field, type(self._brush)
+        field = self._field
         box = self._fitting(dab.box.grow(half_width).clip(self._lattice.ground))
         self.edit.begin_heights()
         heights = field.tiles.gather(box, "start", None if accumulate else self.edit.patch.tile)
         nx, _, nz = heights.box.size
         shared = {"heights": heights.buffer, "brush": self._settings, **self._uniforms([dab], half_width)}
         across = heights.twin("work")
-        across.run(_kernel(kind, LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
+        across.run(self._kernel(LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
         result = heights.twin("other")
-        result.run(_kernel(kind, LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
+        result.run(self._kernel(LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
         target = self.edit.write_tiles(self._lattice.tile_parts(in_quads(dab.box)), dab.box)
         self._store(result, None if accumulate else heights, target, dab.box)
 
@@ -113,31 +111,27 @@ class Passes:
         source = Transfer(parts, locate)
         result = Workspace(self._gpu, self._lattice, box).gather(source)
         spare = result.twin("other")
-        kernel, uniforms = _kernel(type(self._brush)), self._uniforms([dab])
+        kernel, uniforms = self._kernel(), self._uniforms([dab])
         for _ in range(steps):
             spare.run(kernel, spare.box.samples // 4, source=result.buffer, brush=settings, **uniforms)
             result, spare = spare, result
             self._gpu.guard.checkpoint()
         self._store(result, None if accumulate else spare.gather(source), target, dab.box)
 
-    def _pointwise(
-        self, box: Box, dabs: list[Dab], parts: list[Part], target: Transfer, start: Locate | None
-    ) -> None:
+    def _pointwise(self, box: Box, dabs: list[Dab], parts: list[Part], target: Transfer, start: Locate | None) -> None:
         work = Workspace(self._gpu, self._lattice, box)
         if start:
             original = work.twin("start").gather(Transfer(parts, start)).buffer
         else:
             original = self._gpu.memory.scratch("start", 0)
-        kernel = _kernel(type(self._brush), ACCUMULATE=not start, IS_VOLUME=target.is_volume)
+        kernel = self._kernel(ACCUMULATE=not start, IS_VOLUME=target.is_volume)
         work.rewrite(target, kernel, start=original, brush=self._settings, **self._uniforms(dabs))
         self._done(box)
 
     def _store(self, result: Workspace, start: Workspace | None, target: Transfer, box: Box) -> None:
         """With `start`, keeps what is stored wherever the stroke has already moved it farther from there."""
         if start:
-            result = result.twin("merged").gather(
-                target, _KEEP_FARTHEST, start=start.buffer, offered=result.buffer
-            )
+            result = result.twin("merged").gather(target, _KEEP_FARTHEST, start=start.buffer, offered=result.buffer)
         result.scatter(target)
         self._done(box)
 

@@ -29,9 +29,7 @@ def snap(point: Point) -> Point:
     return tuple([round(value * 256) / 256 for value in point])
 
 
-def make_dab(
-    a: Point, b: Point, reach: float, limits: Box, first: float = 0.0, last: float = 1.0
-) -> Dab | None:
+def make_dab(a: Point, b: Point, reach: float, limits: Box, first: float = 0.0, last: float = 1.0) -> Dab | None:
     """The dab over the given shares of the way from a to b, or None if it reaches no sample within `limits`."""
     anchor, start, end, low, high, inner, outer = [], [], [], [], [], [], []
     for axis in range(3):
@@ -98,11 +96,7 @@ class Stations:
             return []
         heading = tuple([(q - p) / length for p, q in zip(a, b, strict=True)])
         found: list[Point | None] = []
-        if (
-            corners
-            and self._heading
-            and sum(p * q for p, q in zip(heading, self._heading, strict=True)) < _STRAIGHT
-        ):
+        if corners and self._heading and sum(p * q for p, q in zip(heading, self._heading, strict=True)) < _STRAIGHT:
             found.append(a)
         start, step = self._travelled, self._step
         due = range(self._next, math.floor((start + length + _SLACK) / step) + 1)
@@ -114,14 +108,11 @@ class Stations:
         low = max(due.start, math.ceil((start + min(first, 2) * length - _SLACK) / step))
         high = min(due.stop, math.floor((start + max(last, -1) * length + _SLACK) / step) + 1)
         if high - low > _MOST_DABS:
-            raise SculptError(
-                f"the stroke would need over {_MOST_DABS:,} dabs; use a larger radius or spacing"
-            )
+            raise SculptError(f"the stroke would need over {_MOST_DABS:,} dabs; use a larger radius or spacing")
         if low > due.start:
             found.append(None)
         found += [
-            tuple([p + d * (k * step - start) for p, d in zip(a, heading, strict=True)])
-            for k in range(low, high)
+            tuple([p + d * (k * step - start) for p, d in zip(a, heading, strict=True)]) for k in range(low, high)
         ]
         if high < due.stop:
             found.append(None)

@@ -30,9 +30,7 @@ class Stroke:
         self._field, self._brush = field, brush
         self._reach = brush.reach(lattice.cell_size)
         if not 1 / _MOST_RADIUS <= self._reach <= _MOST_RADIUS:
-            raise SculptError(
-                f"radius {brush.radius:g} m is out of all scale with {lattice.cell_size:g} m cells"
-            )
+            raise SculptError(f"radius {brush.radius:g} m is out of all scale with {lattice.cell_size:g} m cells")
         self._limits = lattice.space if brush.is_volume else lattice.ground
         step = brush.spacing * brush.radius / lattice.cell_size
         self._stations = Stations(step, self._limits, self._reach + step)
@@ -55,13 +53,9 @@ class Stroke:
         """Extends the path to a point, or through several."""
         array = checks.points("path", point, (2, 3))
         if array.ndim > 2:
-            raise SculptError(
-                f"path must be one point or a sequence of them, not an array of shape {array.shape}"
-            )
+            raise SculptError(f"path must be one point or a sequence of them, not an array of shape {array.shape}")
         if self._width not in (0, array.shape[-1]):
-            raise SculptError(
-                "a stroke's points must be all (x, z) or all (x, y, z); world.drape converts them"
-            )
+            raise SculptError("a stroke's points must be all (x, z) or all (x, y, z); world.drape converts them")
         self._width = array.shape[-1]
         rows = (array.reshape(-1, self._width) / self._field.lattice.cell_size).tolist()
         exact = self._width == 3 and self._brush.is_volume
@@ -106,9 +100,7 @@ class Stroke:
     def __enter__(self) -> "Stroke":
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
         if error:
             self.cancel()
         else:
@@ -154,8 +146,4 @@ class Stroke:
 
     def _sweep_to(self, point: Point | None) -> list[Dab]:
         tail, self._tail = self._tail, point
-        return (
-            list(sweep_dabs(tail or point, point, self._reach, self._limits))
-            if point and point != tail
-            else []
-        )
+        return list(sweep_dabs(tail or point, point, self._reach, self._limits)) if point and point != tail else []

@@ -68,7 +68,7 @@ class _Offset(VolumeBrush, SoftBrush):
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         if steps := math.ceil(self.amount / passes.cell_size / _SUBSTEP):
-            step = replace(self, amount=self.amount / steps).pack()
+            step = replace(self, amount=self.amount / steps).packed
             for dab in dabs:
                 passes.stencil(dab, step, steps, self.accumulate)
 
@@ -96,4 +96,4 @@ class SmoothVolume(VolumeBrush, SoftBrush):
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         for dab in dabs:
-            passes.stencil(dab, self.pack(), self.iterations, self.accumulate)
+            passes.stencil(dab, self.packed, self.iterations, self.accumulate)

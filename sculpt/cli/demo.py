@@ -51,9 +51,7 @@ class Sculpture:
         yield Carve(0.25 * s, blend=0.04 * s), np.array([at(-1.35, 0.2, -1.5), at(-0.62, 0.27, 1.3)])
 
         angles = np.linspace(-0.1, np.pi + 0.1, 17)
-        arch = np.array(
-            [at(1.15 + 0.62 * np.cos(a), 0.85 * np.sin(a), 0.3 + 0.15 * np.cos(a)) for a in angles]
-        )
+        arch = np.array([at(1.15 + 0.62 * np.cos(a), 0.85 * np.sin(a), 0.3 + 0.15 * np.cos(a)) for a in angles])
         yield Add(0.12 * s, blend=0.1 * s), arch
         for leg in (arch[:4], arch[-4:]):
             yield Add(0.17 * s, blend=0.2 * s), leg
@@ -81,7 +79,5 @@ class Sculpture:
         return np.array([sites[best, 0], level[best], sites[best, 1]])
 
 
-def _grid(
-    low: np.ndarray | tuple[float, float], high: np.ndarray | tuple[float, float], count: int
-) -> np.ndarray:
+def _grid(low: np.ndarray | tuple[float, float], high: np.ndarray | tuple[float, float], count: int) -> np.ndarray:
     return np.stack(np.meshgrid(*np.linspace(low, high, count).T), axis=-1).reshape(-1, 2)

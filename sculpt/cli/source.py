@@ -19,9 +19,7 @@ def _option(help: str, metavar: str) -> Any:
 
 @dataclass(frozen=True)
 class Source:
-    cell_size: Annotated[float | None, _option("Metres between samples, if the file does not say.", "M")] = (
-        None
-    )
+    cell_size: Annotated[float | None, _option("Metres between samples, if the file does not say.", "M")] = None
     height_range: Annotated[
         tuple[float, float] | None, _option("Metres of an image's lowest and highest code.", "LO HI")
     ] = None
@@ -35,9 +33,7 @@ class Source:
         """Without a file, a generated landscape."""
         if file is None:
             if self != Source():
-                raise SculptError(
-                    "the options for reading a file were given, but no file; name one or leave them out"
-                )
+                raise SculptError("the options for reading a file were given, but no file; name one or leave them out")
             return World.generate()
         try:
             nodata: str | float = float(self.nodata)
@@ -55,9 +51,7 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
-        command(
-            source=Source(**{item.name: arguments.pop(item.name) for item in fields(Source)}), **arguments
-        )
+        command(source=Source(**{item.name: arguments.pop(item.name) for item in fields(Source)}), **arguments)
 
     parameters = {**inspect.signature(command).parameters, **inspect.signature(Source).parameters}
     del parameters["source"]

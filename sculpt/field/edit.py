@@ -46,9 +46,7 @@ class Edit:
         field.dirty.mark_tiles(parts)
         field.tiles.changed(parts[0].key, parts[-1].key)
         if columns := field.chunks.columns:
-            felt = box.grow(1).clip(
-                field.lattice.ground
-            )  # A line's distances depend on its neighbours' heights.
+            felt = box.grow(1).clip(field.lattice.ground)  # A line's distances depend on its neighbours' heights.
             for part in field.lattice.tile_parts(felt):
                 if (column := part.key[::2]) in columns:
                     self._unslid[column] = felt.clip(stored(part.key)).union(self._unslid.get(column))
@@ -81,9 +79,7 @@ class Edit:
             field.gpu.guard.checkpoint()
         return True
 
-    def write_chunks(
-        self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0
-    ) -> Transfer:
+    def write_chunks(self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0) -> Transfer:
         """`parts` are about to be written, changing no sample outside `box`, nor any `reach` or more from `core`."""
         field = self.field
         self.patch.save_chunks(parts)

@@ -67,9 +67,7 @@ class Field:
 
 def make_lattice(shape: tuple[int, ...], cell_size: object) -> Lattice:
     if len(shape) != 2 or not all(2 <= n <= LATTICE_LIMIT + 1 for n in shape):
-        raise SculptError(
-            f"a world is (rows, cols) with 2 to {LATTICE_LIMIT + 1} samples on each axis, not {shape}"
-        )
+        raise SculptError(f"a world is (rows, cols) with 2 to {LATTICE_LIMIT + 1} samples on each axis, not {shape}")
     size = checks.number("cell_size", checks.positive("cell_size", cell_size), 1e-9, 1e9)
     return Lattice(shape[0], shape[1], size)
 

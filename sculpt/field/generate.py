@@ -43,9 +43,7 @@ _GENERATE = Kernel("field/generate.wgsl", FRAME, _LAND)
 _GATHER_RESCALED = Kernel("field/rescale.wgsl", *TRANSFER, _RESCALE)
 
 
-def generate(
-    shape: object, seed: object, cell_size: object, relief: object, feature_size: object, kind: str
-) -> Field:
+def generate(shape: object, seed: object, cell_size: object, relief: object, feature_size: object, kind: str) -> Field:
     sizes = checks.real_array("shape", shape)
     if sizes.dtype.kind == "f":
         raise SculptError(f"shape must be whole numbers (rows, cols), not {shape}")

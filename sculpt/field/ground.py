@@ -112,6 +112,6 @@ def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> Workspa
     _check_relief(box, lattice.cell_size)
     start = Workspace(field.gpu, lattice, box, "start")
     start.gather(Transfer(lattice.chunk_parts(box, field.chunks.columns), patch.chunk))
-    return start.twin("work").run(
-        _SLIDE, area.samples, before=before.buffer, after=after.buffer, start=start.buffer
-    )
+    work = start.twin("work")
+    field.gpu.copy(start.buffer, 0, work.buffer, 0, 4 * start.box.samples)
+    return work.run(_SLIDE, area.samples, before=before.buffer, after=after.buffer, start=start.buffer)

@@ -40,14 +40,10 @@ def heights(field: Field) -> np.ndarray:
     return result
 
 
-def height_at(
-    field: Field, xz: np.ndarray, below: np.ndarray | None = None, patch: Patch | None = None
-) -> np.ndarray:
+def height_at(field: Field, xz: np.ndarray, below: np.ndarray | None = None, patch: Patch | None = None) -> np.ndarray:
     """Metres, or NaN where there is no floor. With a volume stroke's `patch`, as that stroke found them."""
     cell_size, chunks = field.lattice.cell_size, field.chunks
-    limits = (
-        np.full(len(xz), np.inf) if below is None else below + 2 / UNIT
-    )  # A floor is under its own height.
+    limits = np.full(len(xz), np.inf) if below is None else below + 2 / UNIT  # A floor is under its own height.
     points = _Points(field, np.column_stack([xz[:, 0], np.zeros(len(xz)), xz[:, 1]]))
     result = np.full(len(xz), np.nan)
 
@@ -146,6 +142,4 @@ class _Points:
         origins = np.repeat([slot.start // 4 + ORIGIN for slot in slots], counts)
         probes["address"] += origins + probes["cell"][:, 1] % CELLS * LAYER
         page_of = np.repeat([numbers[slot.page] for slot in slots], counts)
-        return map_items(
-            self._field.gpu, kernel, probes, page_of, [{"store": page} for page in numbers], np.float32
-        )
+        return map_items(self._field.gpu, kernel, probes, page_of, [{"store": page} for page in numbers], np.float32)

@@ -30,9 +30,7 @@ FRAME = Struct(
     units_per_metre=f32,
     last=vec2i,  # The world's last sample in x and z.
 )
-_PART = Struct(
-    "Part", origin=vec3i, address=i32, low=vec3i, first_thread=i32, size=vec3i, number=i32, owners=u32
-)
+_PART = Struct("Part", origin=vec3i, address=i32, low=vec3i, first_thread=i32, size=vec3i, number=i32, owners=u32)
 _TRANSFER = Struct("Transfer", parts=i32, threads=i32)
 TRANSFER = (LATTICE, FRAME, _PART, _TRANSFER)
 
@@ -45,9 +43,7 @@ _SCATTER = {
 _CORNERS = list(product((0, 1), repeat=3))
 _OWNERS = {
     (x, y, z): [
-        (1 << dx + 2 * dy + 4 * dz, dx, dy, dz)
-        for dx, dy, dz in _CORNERS[1:]
-        if dx <= x and dy <= y and dz <= z
+        (1 << dx + 2 * dy + 4 * dz, dx, dy, dz) for dx, dy, dz in _CORNERS[1:] if dx <= x and dy <= y and dz <= z
     ]
     for x, y, z in _CORNERS
 }

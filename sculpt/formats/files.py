@@ -26,9 +26,7 @@ def known_suffix(path: PathLike, suffixes: Collection[str], action: str) -> str:
         raise SculptError(f"path must be a file name, not {reprlib.repr(path)}")
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
-        raise SculptError(
-            f"cannot {action} {quoted(path)}: the name must end in one of {', '.join(suffixes)}"
-        )
+        raise SculptError(f"cannot {action} {quoted(path)}: the name must end in one of {', '.join(suffixes)}")
     return suffix
 
 

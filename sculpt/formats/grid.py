@@ -39,9 +39,7 @@ def plan_grid(
     if crop is not None:
         start, stop = np.reshape(crop, (2, 2))
         if (start < 0).any() or (start >= extent).any():
-            raise SculptError(
-                f"crop starts outside it; give metres from its north-west sample, within {covers}"
-            )
+            raise SculptError(f"crop starts outside it; give metres from its north-west sample, within {covers}")
         if (stop > extent + _SLACK * cell_size).any():
             notes.append(f"crop was cut short at the edge of the file, which covers {covers}")
         stop = np.minimum(stop, extent)

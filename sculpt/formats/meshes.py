@@ -69,9 +69,7 @@ def write_mesh(path: PathLike, vertices: np.ndarray, normals: np.ndarray, triang
     suffix = check_mesh_path(path)
     nbytes = vertices.nbytes + normals.nbytes + triangles.nbytes
     if len(triangles) == 0:
-        raise SculptError(
-            f"cannot save {quoted(path)}: the mesh has no triangles; mesh something that has a surface"
-        )
+        raise SculptError(f"cannot save {quoted(path)}: the mesh has no triangles; mesh something that has a surface")
     if suffix == ".glb" and nbytes > _GLB_LIMIT:
         raise SculptError(
             f"cannot save {quoted(path)}: the mesh takes {checks.size(nbytes)} and a .glb holds at most "

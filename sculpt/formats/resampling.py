@@ -64,9 +64,7 @@ class Axis:
         coarse = self if self.step > 1 else Axis(self.span.start, 1, len(self.span), self.size)
         before = min(margin, max(0, int(coarse.start / coarse.step)))
         after = min(margin, max(0, int((self.size - 1 - coarse.start) / coarse.step) + 1 - coarse.count))
-        wide = Axis(
-            coarse.start - before * coarse.step, coarse.step, before + coarse.count + after, self.size
-        )
+        wide = Axis(coarse.start - before * coarse.step, coarse.step, before + coarse.count + after, self.size)
         if self.step > 1:
             return wide, Axis(before, 1, self.count, wide.count)
         return wide, Axis(self.start - wide.start, self.step, self.count, wide.count)

@@ -38,9 +38,7 @@ class Box(NamedTuple):
 
     def grow(self, sideways: int, vertically: int = 0) -> "Box":
         x0, y0, z0, x1, y1, z1 = self
-        return Box(
-            x0 - sideways, y0 - vertically, z0 - sideways, x1 + sideways, y1 + vertically, z1 + sideways
-        )
+        return Box(x0 - sideways, y0 - vertically, z0 - sideways, x1 + sideways, y1 + vertically, z1 + sideways)
 
     def levels(self, y0: int, y1: int) -> "Box":
         return Box(self.x0, y0, self.z0, self.x1, y1, self.z1)

@@ -1,6 +1,5 @@
 """Indexed triangle arrays, and joining them by exact vertex identity."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,19 +9,6 @@ class Triangles(NamedTuple):
     vertices: np.ndarray  # (n, 3) float32
     normals: np.ndarray  # (n, 3) float32
     triangles: np.ndarray  # (m, 3) int32
-
-    @staticmethod
-    def empty() -> "Triangles":
-        return Triangles(
-            np.empty((0, 3), np.float32), np.empty((0, 3), np.float32), np.empty((0, 3), np.int32)
-        )
-
-
-def concatenate(parts: Sequence[Triangles]) -> Triangles:
-    """Joins the arrays end to end, leaving the indices as they are."""
-    if len(parts) < 2:
-        return parts[0] if parts else Triangles.empty()
-    return Triangles(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -102,9 +102,7 @@ class _Walls:
             self._triangles.append((middle, feet[after], feet[strip]))
             floors = [(base, base), *sorted(self._floors[strip])]
             for floor, roof in zip(floors, sorted(self._roofs[strip]), strict=True):
-                self._zip(
-                    _between(lines[strip], floor[0], roof[0]), _between(lines[after], floor[1], roof[1])
-                )
+                self._zip(_between(lines[strip], floor[0], roof[0]), _between(lines[after], floor[1], roof[1]))
 
         added = np.array(self._added, np.float32)
         x, y, z = added.T

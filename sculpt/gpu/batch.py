@@ -28,7 +28,7 @@ def map_items(
     results = np.empty(len(items), dtype)
     # numpy moves opaque records several times faster than ones with fields.
     records = items.view(f"V{items.itemsize}")
-    for page in np.flatnonzero(np.bincount(page_of)):
+    for page in np.flatnonzero(np.bincount(page_of)).tolist():
         on_page = np.flatnonzero(page_of == page)
         for start in range(0, len(on_page), _MOST):
             chosen = on_page[start : start + _MOST]

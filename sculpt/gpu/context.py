@@ -42,9 +42,7 @@ class Gpu:
         self._made: dict[Any, Any] = {}
         self.memory = Memory(device, self._evict)
         usage = wgpu.BufferUsage
-        self._arena = self.memory.buffer(
-            "uniforms", _ARENA_BYTES + UNIFORM_BYTES, usage.UNIFORM | usage.COPY_DST
-        )
+        self._arena = self.memory.buffer("uniforms", _ARENA_BYTES + UNIFORM_BYTES, usage.UNIFORM | usage.COPY_DST)
         self._uniforms = bytearray()
         self._dispatches = self._threads = self._threads_submitted = 0
         self._busy = False
@@ -170,9 +168,7 @@ class Gpu:
             }
             for i, name in pipeline.bindings
         ]
-        group = self._bind_groups[key] = self.device.create_bind_group(
-            layout=pipeline.layout, entries=entries
-        )
+        group = self._bind_groups[key] = self.device.create_bind_group(layout=pipeline.layout, entries=entries)
         return group
 
     def _evict(self, serial: int) -> None:

@@ -26,9 +26,7 @@ class Pipeline:
 
     def __init__(self, device: wgpu.GPUDevice, kernel: Kernel) -> None:
         source = Source(kernel.path, kernel.declarations)
-        found = sorted(
-            (int(index), _KINDS[space], name) for index, space, name in _BINDING.findall(source.text)
-        )
+        found = sorted((int(index), _KINDS[space], name) for index, space, name in _BINDING.findall(source.text))
         self.bindings = [(index, name) for index, _, name in found]
         self.uniforms = [name for _, kind, name in found if kind == "uniform"]
         self.storage = [name for _, kind, name in found if kind != "uniform"]

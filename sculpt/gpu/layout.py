@@ -43,13 +43,9 @@ class Struct:
         self.capacity = UNIFORM_BYTES // self.size
         self.pack = struct.Struct(f"{packing}{self.size - end}x").pack
         formats = [(f"<{k.code}", (k.lanes,)) if k.lanes > 1 else f"<{k.code}" for k in fields.values()]
-        self.dtype = np.dtype(
-            {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": self.size}
-        )
+        self.dtype = np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": self.size})
         members = ", ".join(f"{field}: {kind.wgsl}" for field, kind in fields.items())
-        self.wgsl = (
-            f"struct {name} {{ @align(16) {members} }} alias {name}List = array<{name}, {self.capacity}>;"
-        )
+        self.wgsl = f"struct {name} {{ @align(16) {members} }} alias {name}List = array<{name}, {self.capacity}>;"
 
 
 class Constants:

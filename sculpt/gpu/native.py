@@ -56,9 +56,7 @@ class Native:
         lib.wgpuComputePassEncoderDispatchWorkgroups(self._pass, x, y, z)
 
     def copy(self, source: Any, start: int, target: Any, to: int, nbytes: int) -> None:
-        self._lib.wgpuCommandEncoderCopyBufferToBuffer(
-            self._between_passes(), source, start, target, to, nbytes
-        )
+        self._lib.wgpuCommandEncoderCopyBufferToBuffer(self._between_passes(), source, start, target, to, nbytes)
 
     def clear(self, buffer: Any, nbytes: int) -> None:
         self._lib.wgpuCommandEncoderClearBuffer(self._between_passes(), buffer, 0, nbytes)

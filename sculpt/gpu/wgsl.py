@@ -27,9 +27,7 @@ class Source:
 
     def __init__(self, path: str, declarations: Iterable[Declaration]) -> None:
         self.path = path
-        self._lines = [
-            (item.wgsl, "<declared in Python>") for item in (Constants(GROUP=GROUP), *declarations)
-        ]
+        self._lines = [(item.wgsl, "<declared in Python>") for item in (Constants(GROUP=GROUP), *declarations)]
         self._add(path, {path})
         self.text = "\n".join(line for line, _ in self._lines)
 

@@ -8,7 +8,7 @@ from sculpt import checks
 from sculpt.checks import LATTICE_LIMIT
 from sculpt.errors import SculptError
 from sculpt.field.lattice import LATTICE, WORD_STEP
-from sculpt.geometry.triangles import Triangles, concatenate
+from sculpt.geometry.triangles import Triangles
 from sculpt.gpu import device
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
@@ -27,9 +27,7 @@ _SIGNS = Kernel("meshing/signs.wgsl", LATTICE, _PACK, Constants(WORDS=_WORDS))
 def march(volume: object, level: object, spacing: object) -> Triangles:
     array = checks.real_array("volume", volume)
     if array.ndim != 3 or not all(2 <= n <= LATTICE_LIMIT + 1 for n in array.shape):
-        raise SculptError(
-            f"volume must be a 3D array of 2 to {LATTICE_LIMIT + 1} samples a side, not {array.shape}"
-        )
+        raise SculptError(f"volume must be a 3D array of 2 to {LATTICE_LIMIT + 1} samples a side, not {array.shape}")
     level = checks.number("level", level)
     steps = checks.real_array("spacing", spacing).ravel().tolist()
     if len(steps) not in (1, 3):
@@ -41,9 +39,7 @@ def march(volume: object, level: object, spacing: object) -> Triangles:
     axes = np.roll([0, 1, 2], -shift)
     array = array.transpose(axes)
     if _plane(array.shape) > _MOST_IN_PLANE:
-        raise SculptError(
-            f"a volume of {array.shape} is too large: mesh it in parts of under 2560 samples a side"
-        )
+        raise SculptError(f"a volume of {array.shape} is too large: mesh it in parts of under 2560 samples a side")
     gpu = device.current()
     with gpu.guard:
         mesh = _march(gpu, array, level, tuple(stretch[axis] for axis in axes[::-1]))
@@ -65,8 +61,8 @@ def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]
     exact = scale == 1 and np.can_cast(array.dtype, np.float32) and float(np.float32(level)) == level
     volume = VOLUME.pack(1, nx, nx * ny, level if exact else 0.0, 0, 0, 0, 1.0, nx - 1, ny - 1, nz - 1)
     thickness = max(_SLAB_SAMPLES // _plane(array.shape) - 4, 1)
-    parts: list[Triangles] = []
-    first = done = 0
+    positions, normals, faces = _Growing(np.float32), _Growing(np.float32), _Growing(np.int32)
+    first = 0
     broken = gpu.upload("broken", np.zeros(1, np.uint32))
     while first < nz - 1:
         # Cells from `first` to `last` are kept. The plane after is meshed too, so that the vertices of plane
@@ -80,40 +76,57 @@ def _march(gpu: Gpu, array: np.ndarray, level: float, stretch: tuple[float, ...]
         address = (first - low) * nx * ny
         job = BLOCK_JOB.pack(0, 0, first, address, *size, address)
         cubes = Cubes(gpu, Layout(volume, (1, nx, nx * ny), size), {samples: [job]})
-        if gpu.read(broken, np.uint32, 1)[0]:
-            raise SculptError(
-                "volume holds NaN, an infinite value or one too large for Float32; replace it first"
-            )
         vertices, triangles = cubes.starts[-1, :2].tolist()
         if max(vertices * VERTEX_BYTES, triangles * TRIANGLE_BYTES) > BINDING_BYTES:
             if thickness == 1:
-                raise SculptError(
-                    "one layer of the volume has over 3 million vertices; mesh it in narrower parts"
-                )
+                raise SculptError("one layer of the volume has over 3 million vertices; mesh it in narrower parts")
             thickness = (min(thickness, last - first) + 1) // 2
             continue
         if vertices:
+            done = positions.count
             if done + vertices >= 2**31:
                 raise SculptError("the mesh has over 2 billion vertices; mesh the volume in parts")
-            checks.host_memory("the mesh", 48 * (done + vertices), "mesh the volume in parts")
+            checks.host_memory("the mesh", 144 * vertices, "mesh the volume in parts")
             packed = gpu.memory.scratch("vertices", vertices * VERTEX_BYTES)
             indices = gpu.memory.scratch("indices", triangles * TRIANGLE_BYTES)
             cubes.emit(packed, indices, first_index=done)
             if last < nz - 1:
                 vertices, triangles = cubes.starts[(last - first) * cubes.runs_in_plane, :2].tolist()
-            floats = read_vertices(gpu, UNPACK_MIRRORED, vertices, 1.0, stretch, vertices=packed)
-            parts.append(Triangles(*floats, gpu.read(indices, np.int32, 3 * triangles).reshape(-1, 3)))
-            done += vertices
+            share = last / (nz - 1)
+            out = positions.extend(vertices, share), normals.extend(vertices, share)
+            read_vertices(gpu, UNPACK_MIRRORED, {"vertices": packed}, *out, 1.0, stretch)
+            gpu.read_into(faces.extend(triangles, share), indices)
         first = last
         gpu.guard.checkpoint()
-    return concatenate(parts)
+    if gpu.read(broken, np.uint32, 1)[0]:
+        raise SculptError("volume holds NaN, an infinite value or one too large for Float32; replace it first")
+    return Triangles(positions.finish(), normals.finish(), faces.finish())
+
+
+class _Growing:
+    """An (n, 3) array that is read into directly. Room that is never touched costs no memory."""
+
+    def __init__(self, dtype: type) -> None:
+        self._array: np.ndarray = np.empty((0, 3), dtype)
+        self.count = 0
+
+    def extend(self, rows: int, share: float) -> np.ndarray:
+        """The next rows to fill, which bring the work to that share of the whole."""
+        start, self.count = self.count, self.count + rows
+        if self.count > len(self._array):
+            old, room = self._array, self.count if share == 1 else int(self.count * min(2 / share, 16))
+            self._array = np.empty((room, 3), old.dtype)
+            self._array[:start] = old[:start]
+        return self._array[start : self.count]
+
+    def finish(self) -> np.ndarray:
+        self._array.resize((self.count, 3), refcheck=False)
+        return self._array
 
 
 def _upload(gpu: Gpu, slab: np.ndarray, level: float, broken: Buffer) -> Samples:
     threads = -(-slab.size // (_WORDS * WORD_STEP))
-    samples = Samples(
-        gpu.memory.scratch("work", slab.nbytes), gpu.memory.scratch("signs", 4 * _WORDS * threads)
-    )
+    samples = Samples(gpu.memory.scratch("work", slab.nbytes), gpu.memory.scratch("signs", 4 * _WORDS * threads))
     gpu.write(samples.values, slab)
     job = _PACK.pack(slab.size, level)
     gpu.run(_SIGNS, threads, job=job, samples=samples.values, signs=samples.signs, broken=broken)

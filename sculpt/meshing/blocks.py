@@ -21,9 +21,7 @@ _Block = tuple[tuple[Key, int], Shape, bytes]
 
 def chunk_volume(lattice: Lattice) -> bytes:
     far = 2 * LATTICE_LIMIT
-    return VOLUME.pack(
-        1, LAYER, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1
-    )
+    return VOLUME.pack(1, LAYER, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1)
 
 
 @lru_cache(maxsize=1024)

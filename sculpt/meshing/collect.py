@@ -10,6 +10,7 @@ from sculpt.errors import SculptError
 from sculpt.field.dirty import BLOCK
 from sculpt.field.lattice import STORED
 from sculpt.geometry.triangles import Triangles, first_equal
+from sculpt.gpu.memory import Buffer
 from sculpt.meshing.mesher import Mesher
 from sculpt.meshing.patches import outline_triangles
 from sculpt.meshing.vertex import UNPACK, UNPACK_PATCHES, read_vertices
@@ -28,9 +29,7 @@ class _Group(NamedTuple):
 def collect(mesher: Mesher) -> Triangles:
     total = mesher.patches.triangles + mesher.pieces.triangles
     if total >= 2**31:
-        raise SculptError(
-            f"the mesh would have {total:,} triangles, past the limit of 2 billion; resample the world"
-        )
+        raise SculptError(f"the mesh would have {total:,} triangles, past the limit of 2 billion; resample the world")
     checks.host_memory("the mesh", 56 * total, "crop or resample the world")
     groups = [*_patches(mesher), *_pieces(mesher)]
 
@@ -44,9 +43,7 @@ def collect(mesher: Mesher) -> Triangles:
     count = int(number[-1]) + 1
     number[border] = number[twin]
 
-    mesh = Triangles(
-        np.empty((count, 3), np.float32), np.empty((count, 3), np.float32), np.empty((total, 3), np.int32)
-    )
+    mesh = Triangles(np.empty((count, 3), np.float32), np.empty((count, 3), np.float32), np.empty((total, 3), np.int32))
     vertex = triangle = 0
     for group, start, stop in zip(groups, offsets, offsets[1:], strict=False):
         chosen = np.flatnonzero(kept[start:stop])
@@ -61,12 +58,14 @@ def collect(mesher: Mesher) -> Triangles:
 
 def _patches(mesher: Mesher) -> Iterator[_Group]:
     gpu, cell_size = mesher.field.gpu, mesher.field.lattice.cell_size
-    loaded, floats = -1, (np.empty(0), np.empty(0))
+    loaded, floats = -1, np.empty(0)
     for page, outline, firsts in mesher.patches.groups():
         if page != loaded:
             heights, key = mesher.field.tiles.pages[page], mesher.patches.page_key(page)
-            sources = {"heights": heights, "packed_normals": mesher.patches.pages[page], "page": key}
-            loaded, floats = page, read_vertices(gpu, UNPACK_PATCHES, heights.size // 4, cell_size, **sources)
+            packed = mesher.patches.pages[page]
+            loaded, floats = page, np.empty((2, heights.size // 4, 3), np.float32)
+            sources: dict[str, Buffer | bytes] = {"heights": heights, "packed_normals": packed, "page": key}
+            read_vertices(gpu, UNPACK_PATCHES, sources, floats[0], floats[1], cell_size)
         corners = outline_triangles(outline)
         uses = np.bincount(corners.ravel(), minlength=STORED**2)
         used, renumber = np.flatnonzero(uses), np.cumsum(uses > 0) - 1
@@ -87,21 +86,17 @@ def _pieces(mesher: Mesher) -> Iterator[_Group]:
     positions, normals = np.empty((2, mesher.pieces.vertices, 3), np.float32)
     triangles = np.empty((mesher.pieces.triangles, 3), np.int32)
     for number, page in mesher.pieces.pages.items():
-        floats = read_vertices(gpu, UNPACK, page.vertices_used, cell_size, vertices=page.vertices)
+        floats = np.empty((2, page.vertices_used, 3), np.float32)
+        read_vertices(gpu, UNPACK, {"vertices": page.vertices}, floats[0], floats[1], cell_size)
         indices = gpu.read(page.indices, np.int32, 3 * page.triangles_used).reshape(-1, 3)
         here = table["page"] == number
         rows = np.column_stack([first_vertex[here], first_triangle[here]]).tolist()
         for (_, v0, vertices, t0, count, *_), (v, t) in zip(table[here].tolist(), rows, strict=True):
-            positions[v : v + vertices], normals[v : v + vertices] = (
-                array[v0 : v0 + vertices] for array in floats
-            )
+            positions[v : v + vertices], normals[v : v + vertices] = (array[v0 : v0 + vertices] for array in floats)
             np.add(indices[t0 : t0 + count], v, out=triangles[t : t + count])
     blocks = positions * np.float32(1 / (BLOCK * cell_size))
     near_face = np.abs(blocks - np.rint(blocks)) < 0.002
     on_border = (
-        near_face[:, 0]
-        | near_face[:, 1]
-        | near_face[:, 2]
-        | np.repeat(table["is_strip"] > 0, table["vertices"])
+        near_face[:, 0] | near_face[:, 1] | near_face[:, 2] | np.repeat(table["is_strip"] > 0, table["vertices"])
     )
     yield _Group(positions, normals, on_border, 1, triangles)

@@ -76,9 +76,7 @@ class Patches:
                 parts[page].append(Part(key, 0, x0, 0, z0, x1 - x0, 1, z1 - z0))
         place = frame(lattice, lattice.ground)
         for page, some in parts.items():
-            Transfer(some, field.tiles.slot, by_rows=False).run(
-                gpu, _PATCHES, frame=place, normals=self.pages[page]
-            )
+            Transfer(some, field.tiles.slot, by_rows=False).run(gpu, _PATCHES, frame=place, normals=self.pages[page])
             gpu.guard.checkpoint()
         dirty.clear()
         return sum(map(len, parts.values()))

@@ -92,15 +92,14 @@ class Pieces:
         page.triangles_used += triangles
         return room
 
-    def register(
-        self, room: Room, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]
-    ) -> None:
+    def register(self, room: Room, keys: Sequence[Hashable], shapes: Sequence[Shape], starts: list[list[int]]) -> None:
         """Replaces those meshes with ones that lie end to end in `room`.
 
         `starts` has each one's first vertex and triangle, and last the totals.
         """
         page, vertex, triangle = room
-        rows, records = [], []
+        rows: list[int] = []
+        records: list[int] = []
         for key, shape, (v0, t0), (v1, t1) in zip(keys, shapes, starts, starts[1:], strict=False):
             if t1 == t0:
                 self.remove(key)
@@ -141,9 +140,7 @@ class Pieces:
             new = table[first][rows] = start + np.cumsum(moving[count]) - moving[count]
             heads = np.flatnonzero(np.r_[True, old[1:] != ends[:-1]])  # Neighbours share a copy call.
             lengths = np.add.reduceat(moving[count], heads)
-            for at, to, length in zip(
-                old[heads].tolist(), new[heads].tolist(), lengths.tolist(), strict=True
-            ):
+            for at, to, length in zip(old[heads].tolist(), new[heads].tolist(), lengths.tolist(), strict=True):
                 self._gpu.copy(buffers[0], at * size, buffers[1], to * size, length * size)
         table["page"][rows] = self._open
         target.live += source.live

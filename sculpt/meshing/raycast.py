@@ -74,9 +74,7 @@ def raycast(mesher: Mesher, origins: np.ndarray, directions: np.ndarray) -> Hits
 class _Rays:
     """Rays and their nearest hits so far. Vectors are held axis first, which numpy is quickest at."""
 
-    def __init__(
-        self, origins: np.ndarray, directions: np.ndarray, distance: np.ndarray, normal: np.ndarray
-    ) -> None:
+    def __init__(self, origins: np.ndarray, directions: np.ndarray, distance: np.ndarray, normal: np.ndarray) -> None:
         self.origin, self.direction = np.ascontiguousarray(origins.T), np.ascontiguousarray(directions.T)
         self._inverse = 1 / np.where(abs(self.direction) < 1e-30, 1e-30, self.direction)
         self.distance, self._normal = distance, normal
@@ -91,9 +89,7 @@ class _Rays:
         met = np.flatnonzero(enter <= leave)
         return met, enter[met], leave[met]
 
-    def items(
-        self, layout: Struct, ray: np.ndarray, enter: np.ndarray, corner: Any, cell_size: float
-    ) -> np.ndarray:
+    def items(self, layout: Struct, ray: np.ndarray, enter: np.ndarray, corner: Any, cell_size: float) -> np.ndarray:
         """The rays, moved to `enter` and made relative to the (x, z) `corner`."""
         items = np.zeros(len(ray), layout.dtype)
         direction = self.direction.take(ray, axis=1)
@@ -173,9 +169,7 @@ class _Scene:
             np.column_stack([lattice.cols - 1 - cx * CELLS, lattice.rows - 1 - cz * CELLS]), CELLS
         )
         pages = [{"store": page} for page in tiles.pages]
-        rays.offer(
-            ray, enter, map_items(self._field.gpu, _TILES, items, page_of, pages, _HIT, frame=self._frame)
-        )
+        rays.offer(ray, enter, map_items(self._field.gpu, _TILES, items, page_of, pages, _HIT, frame=self._frame))
 
     def _try_pieces(self, rays: _Rays, ray: np.ndarray, piece: np.ndarray) -> None:
         table = self._pieces
@@ -192,6 +186,4 @@ class _Scene:
         numbers, page_of = np.unique(pieces["page"], return_inverse=True)
         pages = [self._mesher.pieces.pages[number] for number in numbers.tolist()]
         bindings = [{"vertices": page.vertices, "indices": page.indices} for page in pages]
-        rays.offer(
-            ray, enter, map_items(self._field.gpu, _PIECES, items, page_of, bindings, _HIT, frame=self._frame)
-        )
+        rays.offer(ray, enter, map_items(self._field.gpu, _PIECES, items, page_of, bindings, _HIT, frame=self._frame))

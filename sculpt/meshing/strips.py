@@ -32,8 +32,8 @@ def remesh_strips(field: Field, pieces: Pieces, masks: dict[ColumnKey, int]) -> 
     emits: dict[tuple[Buffer, Buffer], list[bytes]] = defaultdict(list)
     shapes = []
     for number, ((cx, cz), mask) in enumerate(masks.items()):
-        page, tile = field.tiles.addresses(cx, cz)
-        heights, head = field.tiles.pages[page], (cx * CELLS, cz * CELLS, tile, mask)
+        number_of_page, tile = field.tiles.addresses(cx, cz)
+        heights, head = field.tiles.pages[number_of_page], (cx * CELLS, cz * CELLS, tile, mask)
         counts[heights].append(_STRIP.pack(*head, 0, 0, 0, 0, number * _BORDER))
         beside: list[Key] = [
             key for bit, other in lattice.around((cx, cz)) if bit & mask for key in chunks.stack(other)
@@ -41,9 +41,7 @@ def remesh_strips(field: Field, pieces: Pieces, masks: dict[ColumnKey, int]) -> 
         for key in beside:
             slot = chunks.slot(key)
             origin = [index * CELLS for index in key]
-            emits[heights, slot.page].append(
-                _STRIP.pack(*head, *origin, slot.start // 4 + ORIGIN, number * _BORDER)
-            )
+            emits[heights, slot.page].append(_STRIP.pack(*head, *origin, slot.start // 4 + ORIGIN, number * _BORDER))
         own = lattice.own((cx, 0, cz))
         # The chunks beside hold all the ground within two lines of the face, and so all of the strip.
         levels = [key[1] for key in beside]

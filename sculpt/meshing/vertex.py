@@ -1,5 +1,7 @@
 """Sizes of the resident mesh format (see `lib/vertex.wgsl`), and reading it back as floats."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from sculpt.field.lattice import LATTICE, UNIT
@@ -21,26 +23,19 @@ _PIECE = 1 << 20
 def read_vertices(
     gpu: Gpu,
     kernel: Kernel,
-    count: int,
+    sources: Mapping[str, Buffer | bytes],
+    positions: np.ndarray,
+    normals: np.ndarray,
     cell_size: float,
     stretch: tuple[float, ...] = (1.0, 1.0, 1.0),
-    **sources: Buffer | bytes,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Positions and normals of the first `count` vertices, stretched along the shaders' x, y and z."""
-    positions, normals = np.empty((count, 3), np.float32), np.empty((count, 3), np.float32)
+) -> None:
+    """Fills two (n, 3) float32 arrays from the first n vertices, stretched along the shaders' x, y and z."""
     scale = stretch[0] * cell_size / UNIT, stretch[1], stretch[2] * cell_size / UNIT
     normal_scale = [min(stretch) / factor for factor in stretch]
-    for first in range(0, count, _PIECE):
-        size = min(count - first, _PIECE)
+    for first in range(0, len(positions), _PIECE):
+        size = min(len(positions) - first, _PIECE)
         out = {name: gpu.memory.scratch(name, 12 * size) for name in ("positions", "normals")}
-        gpu.run(
-            kernel,
-            size,
-            job=_JOB.pack(*scale, first, *normal_scale, size),
-            **sources,
-            **out,
-        )
+        gpu.run(kernel, size, job=_JOB.pack(*scale, first, *normal_scale, size), **sources, **out)
         gpu.read_into(positions[first : first + size], out["positions"])
         gpu.read_into(normals[first : first + size], out["normals"])
         gpu.guard.checkpoint()
-    return positions, normals

@@ -18,7 +18,7 @@ class _Draw(NamedTuple):
     is_patch: bool
     streams: tuple[Buffer, ...]
     indices: Buffer
-    count: int
+    meshes: int
 
 
 def _outline_indices(gpu: Gpu, outline: Outline) -> Buffer:
@@ -35,7 +35,7 @@ def _filled(gpu: Gpu, array: np.ndarray) -> Buffer:
     return buffer
 
 
-def _arguments(triangles: object, first_triangle: object, first_vertex: np.ndarray) -> np.ndarray:
+def _arguments(triangles: np.ndarray | int, first_triangle: np.ndarray | int, first_vertex: np.ndarray) -> np.ndarray:
     """Rows of WebGPU's indexed indirect arguments."""
     rows = np.zeros((len(first_vertex), 5), np.int32)
     rows[:, 0], rows[:, 2], rows[:, 3] = triangles, first_triangle, first_vertex
@@ -85,5 +85,5 @@ class Draws:
             for slot, stream in enumerate(draw.streams):
                 render_pass.set_vertex_buffer(slot, stream.raw)
             render_pass.set_index_buffer(draw.indices.raw, "uint16" if draw.is_patch else "uint32")
-            multi_draw_indexed_indirect(render_pass, self._arguments.raw, offset=offset, count=draw.count)
-            offset += 20 * draw.count
+            multi_draw_indexed_indirect(render_pass, self._arguments.raw, offset=offset, count=draw.meshes)
+            offset += 20 * draw.meshes

@@ -26,9 +26,7 @@ def bounds(mesher: Mesher) -> tuple[np.ndarray, np.ndarray]:
     return np.array([0, heights.min(), 0]), np.array([far[0], heights.max(), far[1]])
 
 
-def draw(
-    mesher: Mesher, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView, camera: Camera, clear: bool
-) -> None:
+def draw(mesher: Mesher, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView, camera: Camera, clear: bool) -> None:
     """Submits the frame, from meshes that must be up to date."""
     gpu, cell = mesher.field.gpu, mesher.field.lattice.cell_size
     _check_targets(gpu, colour, depth)
@@ -37,9 +35,7 @@ def draw(
     try:
         surface, sky = gpu.once(colour_pipelines, *formats)
     except wgpu.GPUError as error:
-        raise SculptError(
-            f"cannot draw into {formats[0]} and {formats[1]}; try rgba8unorm and depth32float"
-        ) from error
+        raise SculptError(f"cannot draw into {formats[0]} and {formats[1]}; try rgba8unorm and depth32float") from error
 
     low, high = bounds(mesher)
     span = float(np.linalg.norm(high - low))
@@ -105,9 +101,7 @@ def _check_targets(gpu: Gpu, colour: wgpu.GPUTextureView, depth: wgpu.GPUTexture
         if not isinstance(view, wgpu.GPUTextureView):
             raise SculptError(f"{name} must be a wgpu texture view, from texture.create_view()")
         if not is_on(view, gpu.device):
-            raise SculptError(
-                f"{name} is on another device; call sculpt.use_device(device) before making the world"
-            )
+            raise SculptError(f"{name} is on another device; call sculpt.use_device(device) before making the world")
         if not view.texture.usage & wgpu.TextureUsage.RENDER_ATTACHMENT:
             raise SculptError(f"{name}'s texture must be made with the RENDER_ATTACHMENT usage")
     if (colour.size, colour.texture.sample_count) != (depth.size, depth.texture.sample_count):

@@ -44,9 +44,7 @@ def render(mesher: Mesher, camera: Camera | None, width: int, height: int) -> np
     row = 4 * width + -4 * width % _ROW_ALIGNMENT
     pixels = gpu.memory.buffer("picture", row * height)
     with gpu.rendering() as encoder:
-        encoder.begin_render_pass(
-            color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]
-        ).end()
+        encoder.begin_render_pass(color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]).end()
         encoder.copy_texture_to_buffer(
             {"texture": resolved}, {"buffer": pixels.raw, "bytes_per_row": row}, (width, height, 1)
         )

@@ -85,9 +85,7 @@ class Shared:
 
     def __init__(self, gpu: Gpu) -> None:
         device = gpu.device
-        self.scene = gpu.memory.buffer(
-            "scene", SCENE.size, wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST
-        )
+        self.scene = gpu.memory.buffer("scene", SCENE.size, wgpu.BufferUsage.UNIFORM | wgpu.BufferUsage.COPY_DST)
         self.terrain = Source("render/terrain.wgsl", _DECLARED).compile(device)
         depth = Source("render/depth.wgsl", _DECLARED).compile(device)
         scene: tuple[dict[str, Any], Any] = {"buffer": {}}, {"buffer": self.scene.raw}
@@ -125,9 +123,7 @@ def _depth_state(kind: str, writes: bool) -> dict[str, Any]:
     return {"format": kind, "depth_write_enabled": writes, "depth_compare": "greater-equal"}
 
 
-def colour_pipelines(
-    gpu: Gpu, colour: str, depth: str, samples: int
-) -> tuple[MeshPipelines, wgpu.GPURenderPipeline]:
+def colour_pipelines(gpu: Gpu, colour: str, depth: str, samples: int) -> tuple[MeshPipelines, wgpu.GPURenderPipeline]:
     """For the terrain, and for the sky."""
     shared = gpu.once(Shared)
 

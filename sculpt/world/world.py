@@ -115,9 +115,7 @@ class World:
     def from_geo(self, lon: float, lat: float) -> tuple[float, float]:
         """The (x, z) of a place given in degrees."""
         if not self._georeference:
-            raise SculptError(
-                "this world has no georeference; from_geo needs one read from a GeoTIFF that has"
-            )
+            raise SculptError("this world has no georeference; from_geo needs one read from a GeoTIFF that has")
         return self._georeference.to_world(lon, lat)
 
     def apply(self, brush: Brush, path: npt.ArrayLike) -> Change:
@@ -150,9 +148,7 @@ class World:
         points = checks.points("xz", xz, (2,))
         lift = checks.each("offset", offset, points.shape[:-1]).reshape(points.shape[:-1])
         far = (np.array(self.shape[::-1]) - 1) * self.cell_size
-        return np.stack(
-            [points[..., 0], self.height_at(np.clip(points, 0, far)) + lift, points[..., 1]], axis=-1
-        )
+        return np.stack([points[..., 0], self.height_at(np.clip(points, 0, far)) + lift, points[..., 1]], axis=-1)
 
     def distance(self, xyz: npt.ArrayLike) -> np.ndarray:
         """The signed distance to the surface: negative in solid, and clamped to 4 cells."""

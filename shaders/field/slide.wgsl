@@ -1,5 +1,6 @@
 // Carries a change of heights into volume columns, moving the topmost surface and leaving caves alone.
-// One invocation a line. Reads: start, before (both as the stroke found them), after. Writes: work.
+// One invocation a line. Reads: start, before (both as the stroke found them), after. Writes: work,
+// which starts as a copy of start.
 //
 //     air     . . . . .   the cap: from the most solid sample under the top crossing, upward.
 //     ground  ~~~~~~~~~   Going up, it slides and the gap fills. Going down, it cuts what is below.
@@ -83,15 +84,22 @@ fn main(thread: Thread) {
     }
     let was = before[line];
     let now = after[line];
+    if was.level == now.level && was.scale == now.scale && was.lower == now.lower && was.upper == now.upper {
+        return;
+    }
     let cap = find_cap(line, was, now);
-    let same_shape = was.scale == now.scale && was.lower == now.lower && was.upper == now.upper;
-    let still = cap.shift == 0 && (same_shape || !cap.plain);
+    if cap.shift == 0 && !cap.plain {
+        return;
+    }
+    // Nothing changes outside where the cap was and where it goes.
+    let moves = f32(cap.shift) / UNIT;
+    let first = max(i32(floor(min(now.lower, was.lower + min(moves, 0.0)))) - CAP_MARGIN - 1, frame.origin.y);
+    let last = min(i32(ceil(max(now.upper, was.upper + max(moves, 0.0)))) + CAP_MARGIN + 1, frame.origin.y + frame.size.y - 1);
 
     // Sample y of the moved cap lies t of the way from sample y + offset of the old one to the next.
     let offset = top_solid(1 - cap.shift);
     let t = f32(-cap.shift - offset * UNIT) / UNIT;
-    let first = frame.origin.y + offset;
-    var window = vec4f(0.0, cap_sample(cap, first - 1), cap_sample(cap, first), cap_sample(cap, first + 1));
+    var window = vec4f(0.0, cap_sample(cap, first + offset - 1), cap_sample(cap, first + offset), cap_sample(cap, first + offset + 1));
 
     // The two samples beside the new ground are set to cross exactly at it, so that no error builds up.
     let under = top_solid(now.level);
@@ -100,7 +108,7 @@ fn main(thread: Thread) {
     let rise = clamp(cap_sample(cap, old_under + 1) - cap_sample(cap, old_under), 1e-6, BAND);
 
     var below = -BAND;
-    for (var y = frame.origin.y; y < frame.origin.y + frame.size.y; y++) {
+    for (var y = first; y <= last; y++) {
         window = vec4f(window.yzw, cap_sample(cap, y + offset + 2));
         let slid = select(resample(window, t), (f32(y - under) - fraction) * rise, y == under || y == under + 1);
         let old = start[index(line, y)];
@@ -109,6 +117,6 @@ fn main(thread: Thread) {
             value = min(-below * (1.0 - fraction) / fraction, BAND);
         }
         below = value;
-        work[index(line, y)] = select(value, old, still);
+        work[index(line, y)] = value;
     }
 }

@@ -71,9 +71,7 @@ def test_raising_a_bridge_leaves_the_ground_under_it():
     world.apply(Add(4), [(10, 30, 32), (60, 30, 32)])
     world.apply(Raise(12, 3), (32, 32))
     assert world.height_at((32, 32)) == pytest.approx(37, abs=0.01)
-    assert world.raycast((32, 15, 32), [(0, 1, 0), (0, -1, 0)]).position[:, 1] == pytest.approx(
-        [26, 5.5], abs=0.02
-    )
+    assert world.raycast((32, 15, 32), [(0, 1, 0), (0, -1, 0)]).position[:, 1] == pytest.approx([26, 5.5], abs=0.02)
 
 
 @pytest.mark.parametrize("amount", [300, -300])

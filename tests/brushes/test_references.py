@@ -47,9 +47,7 @@ def test_height_brush(name, options, path, is_volume):
     result = world.heights()
     assert abs(expected - heights).max() > 0.1
     np.testing.assert_allclose(result, expected, atol=1e-3 if is_volume else 2e-4, rtol=0)
-    np.testing.assert_allclose(
-        result[expected == heights], heights[expected == heights], atol=1e-3 * is_volume, rtol=0
-    )
+    np.testing.assert_allclose(result[expected == heights], heights[expected == heights], atol=1e-3 * is_volume, rtol=0)
     moved = xz[abs(result - heights) > 1e-3]
     assert (moved >= change.bounds[:2]).all() and (moved <= change.bounds[2:]).all()
     assert_copies_agree(world)
@@ -77,9 +75,7 @@ def test_sweep(kind, blend, path):
     assert_copies_agree(world)
 
 
-@pytest.mark.parametrize(
-    ("options", "path"), [*zip(SOFT, ["corner"] * 3, strict=True), ({}, "edge")], ids=str
-)
+@pytest.mark.parametrize(("options", "path"), [*zip(SOFT, ["corner"] * 3, strict=True), ({}, "edge")], ids=str)
 @pytest.mark.parametrize("name", STENCIL_BRUSHES)
 def test_stencil_brush(name, options, path):
     make, dab = STENCIL_BRUSHES[name]

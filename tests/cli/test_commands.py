@@ -21,9 +21,7 @@ def assert_tunnel_and_arch(world):
     for brush, path in sculpture.strokes():
         world.apply(brush, path)
     for inside in sculpture.openings():
-        hits = world.raycast(
-            inside, [(0, 1, 0), (0, -1, 0), np.subtract(sculpture.camera().position, inside)]
-        )
+        hits = world.raycast(inside, [(0, 1, 0), (0, -1, 0), np.subtract(sculpture.camera().position, inside)])
         assert world.distance(inside) > 0 and hits.hit[:2].all()
         assert hits.distance[2] > np.linalg.norm(inside - sculpture.camera().position)
 
@@ -39,12 +37,7 @@ def test_the_demo_on_the_real_heightmap(data):
 
 def test_demo_writes_a_solid_and_a_picture(tmp_path, capsys, heightmap):
     out = tmp_path / "new folder"
-    assert (
-        main(
-            ["demo", heightmap, "--height-range", "-5", "40", "--out", str(out), "--size", "320", "180", "-v"]
-        )
-        == 0
-    )
+    assert main(["demo", heightmap, "--height-range", "-5", "40", "--out", str(out), "--size", "320", "180", "-v"]) == 0
     assert trimesh.load(out / "terrain.glb", force="mesh").is_volume
     assert Image.open(out / "terrain.png").size == (320, 180)
     assert [line.split()[0] for line in capsys.readouterr().err.splitlines()] == [

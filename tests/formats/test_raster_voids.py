@@ -43,9 +43,7 @@ def check_auto(raster):
     ],
 )
 def test_nodata_is_neither_pit_nor_spike(geotiff, dtype, marker, declared):
-    check_auto(
-        read_raster(geotiff(np.where(VOID, marker, SLOPE.astype("f8")).astype(dtype), nodata=declared))
-    )
+    check_auto(read_raster(geotiff(np.where(VOID, marker, SLOPE.astype("f8")).astype(dtype), nodata=declared)))
 
 
 def test_a_mask_band_marks_nodata(geotiff):
@@ -70,9 +68,7 @@ def test_resampling_does_not_mix_nodata_in(geotiff, spacing, voids_read):
 
 def test_a_crop_through_a_lake_leaves_no_pit(geotiff):
     path = geotiff(np.where(VOID, np.nan, SLOPE))
-    np.testing.assert_array_equal(
-        read_raster(path, crop=(0, 0, 42, 22)).heights, read_raster(path).heights[:12, :22]
-    )
+    np.testing.assert_array_equal(read_raster(path, crop=(0, 0, 42, 22)).heights, read_raster(path).heights[:12, :22])
 
 
 def test_the_corners_round_a_rotated_grid_are_nodata(geotiff):
@@ -101,9 +97,7 @@ def test_reaching_edge_agrees_with_scipy(density):
 @pytest.mark.parametrize("density", [0.001, 0.3, 0.6, 0.9995])
 def test_every_void_is_filled_within_the_range_of_the_data(nodata, density):
     random = np.random.default_rng(4)
-    heights = np.float32(
-        np.where(random.random((40, 400)) < density, np.nan, random.uniform(5, 6, (40, 400)))
-    )
+    heights = np.float32(np.where(random.random((40, 400)) < density, np.nan, random.uniform(5, 6, (40, 400))))
     repair(heights, nodata)
     assert 5 <= heights.min() <= heights.max() <= 6
 

@@ -48,8 +48,7 @@ def test_a_plane_survives_any_spacing_up_to_its_edges(geotiff, spacing, start):
 @pytest.mark.parametrize("spacing", [0.7, 3.3])
 def test_flat_ground_stays_exactly_flat(geotiff, spacing):
     assert (
-        read_raster(geotiff(np.full((9, 9), 1234.567, "f4")), resample=spacing).heights
-        == np.float32(1234.567)
+        read_raster(geotiff(np.full((9, 9), 1234.567, "f4")), resample=spacing).heights == np.float32(1234.567)
     ).all()
 
 

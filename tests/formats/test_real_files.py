@@ -9,9 +9,7 @@ from sculpt.formats.raster import read_raster
 
 @pytest.fixture
 def truth(data):
-    return {
-        entry["file"]: entry["truth"] for entry in json.loads((data / "MANIFEST.json").read_text())["files"]
-    }
+    return {entry["file"]: entry["truth"] for entry in json.loads((data / "MANIFEST.json").read_text())["files"]}
 
 
 @pytest.mark.parametrize(

@@ -58,9 +58,7 @@ def test_every_pair_of_neighbours_closes_its_shared_face_and_draws_no_side_twice
     ]
     assert len(pairs) == 4096
     for pair in pairs:
-        drawn = Counter(
-            (at[a], at[b]) for at, case in zip(vertices, pair, strict=True) for a, b in sides(TABLE[case])
-        )
+        drawn = Counter((at[a], at[b]) for at, case in zip(vertices, pair, strict=True) for a, b in sides(TABLE[case]))
         assert set(drawn.values()) <= {1}, pair
         assert all((b, a) in drawn for a, b in drawn if a in shared and b in shared), pair
 

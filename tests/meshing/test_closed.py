@@ -49,9 +49,7 @@ def sculpt_at_random(world, rng):
     ],
 )
 def test_random_strokes_on_generated_land(seed, shape, cell, kind):
-    sculpt_at_random(
-        World.generate(shape, seed, cell, relief=90 * cell, kind=kind), np.random.default_rng(seed)
-    )
+    sculpt_at_random(World.generate(shape, seed, cell, relief=90 * cell, kind=kind), np.random.default_rng(seed))
 
 
 @pytest.mark.parametrize("seed", [10, 11])
@@ -125,10 +123,7 @@ def test_the_open_mesh_is_open_only_at_the_rim():
     world.apply(Carve(9), (64, 64))
     mesh = world.mesh()
     x, _, z = mesh.vertices[unpaired_edges(mesh)].T
-    assert (
-        len(x.T)
-        == 2 * (139 + 149) + (mesh.vertices[:, ::2] % 1 != 0)[unpaired_edges(mesh)[:, 0]].any(axis=1).sum()
-    )
+    assert len(x.T) == 2 * (139 + 149) + (mesh.vertices[:, ::2] % 1 != 0)[unpaired_edges(mesh)[:, 0]].any(axis=1).sum()
     assert ((x == 0) | (x == 149) | (z == 0) | (z == 139)).all()
 
 

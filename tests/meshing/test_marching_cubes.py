@@ -38,9 +38,7 @@ def ball(shape, centre, radius):
 
 @pytest.mark.parametrize("level", [30.5, 127.5, 200.5])
 def test_agrees_with_vtk_on_a_protein(data, level):
-    assert_like_vtk(
-        np.fromfile(data / "volume/ironProt.vtk", np.uint8, 68**3, offset=209).reshape(68, 68, 68), level
-    )
+    assert_like_vtk(np.fromfile(data / "volume/ironProt.vtk", np.uint8, 68**3, offset=209).reshape(68, 68, 68), level)
 
 
 @pytest.mark.parametrize(
@@ -84,9 +82,7 @@ def test_axes_spacing_and_normals_are_as_in_scikit_image():
     mesh, theirs = marching_cubes(field, 0.25, spacing), lewiner(field, 0.25, spacing=spacing)[0]
     np.testing.assert_allclose(np.sort(mesh.vertices, axis=0), np.sort(theirs, axis=0), atol=0.021)
     outward = (mesh.vertices / spacing - (9.2, 14.1, 25.3)) / spacing
-    np.testing.assert_allclose(
-        mesh.normals, outward / np.linalg.norm(outward, axis=1, keepdims=True), atol=0.02
-    )
+    np.testing.assert_allclose(mesh.normals, outward / np.linalg.norm(outward, axis=1, keepdims=True), atol=0.02)
     assert volume(mesh) == pytest.approx(4 / 3 * np.pi * 7.25**3, rel=0.02)
 
 

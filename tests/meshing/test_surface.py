@@ -19,9 +19,7 @@ def test_height_normals_are_central_differences():
     mesh = World.from_heights(heights, 2.0).mesh()
     south, east = np.gradient(heights.astype(float), 2.0)
     expected = np.dstack([-east, np.ones_like(east), -south])[*(mesh.vertices[:, ::-2] / 2).astype(int).T]
-    np.testing.assert_allclose(
-        mesh.normals, expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=2e-4
-    )
+    np.testing.assert_allclose(mesh.normals, expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=2e-4)
 
 
 @pytest.mark.parametrize("degrees", [5, 25, 45, 65, 80, 85])
@@ -62,13 +60,9 @@ def test_the_far_corner_is_as_exact_as_the_near_one():
     near_hits, far_hits = (world.raycast(rays + (x, 0, 0), (0.1, -1, 0.2)) for x in (0, far))
     np.testing.assert_allclose(near_hits.distance, far_hits.distance, atol=1e-5, rtol=0)
     points = corners(world.mesh())
-    near, moved = (
-        points[((points[..., 0] > x + 20) & (points[..., 0] < x + 100)).all(axis=1)] for x in (0, far)
-    )
+    near, moved = (points[((points[..., 0] > x + 20) & (points[..., 0] < x + 100)).all(axis=1)] for x in (0, far))
     assert near.shape == moved.shape
-    np.testing.assert_allclose(
-        np.sort(near.mean(1), axis=0), np.sort(moved.mean(1) - (far, 0, 0), axis=0), atol=0.004
-    )
+    np.testing.assert_allclose(np.sort(near.mean(1), axis=0), np.sort(moved.mean(1) - (far, 0, 0), axis=0), atol=0.004)
 
 
 def test_only_what_an_edit_touches_is_remeshed():

@@ -23,8 +23,7 @@ def host(monkeypatch):
 def targets(gpu_device, colour="rgba8unorm", depth="depth32float", size=SIZE):
     usage = "RENDER_ATTACHMENT|COPY_SRC"
     return [
-        gpu_device.create_texture(size=(*size, 1), format=kind, usage=usage).create_view()
-        for kind in (colour, depth)
+        gpu_device.create_texture(size=(*size, 1), format=kind, usage=usage).create_view() for kind in (colour, depth)
     ]
 
 
@@ -65,9 +64,7 @@ def test_drawn_depth_is_where_rays_hit(host):
 def test_no_pixel_shows_through_a_seam(host, far):
     heights = np.zeros((193, far + 193), np.float32)
     heights[:, far:] = rolling((193, 193)) * 0.37
-    world = promote(
-        World.from_heights(heights, 0.37), [(far // 64 + x, z) for x, z in ((1, 1), (0, 0), (2, 1))]
-    )
+    world = promote(World.from_heights(heights, 0.37), [(far // 64 + x, z) for x, z in ((1, 1), (0, 0), (2, 1))])
     colour, depth = targets(host)
     rng = np.random.default_rng(0)
     for corner in ((64, 64), (128, 64), (128, 128), (64, 100)):

@@ -21,9 +21,7 @@ def test_a_saved_solid_is_watertight_to_another_reader(tmp_path, suffix):
 
 def test_a_geotiff_keeps_its_scale_and_place(tmp_path):
     heights, transform = rolling((40, 50)), rasterio.Affine(2, 0, 499_999, 0, -2, 5_000_001)
-    with rasterio.open(
-        tmp_path / "a.tif", "w", "GTiff", 50, 40, 1, "EPSG:32632", transform, "float32"
-    ) as file:
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 50, 40, 1, "EPSG:32632", transform, "float32") as file:
         file.write(heights, 1)
     world = World.from_file(tmp_path / "a.tif")
     np.testing.assert_array_equal(world.heights(), heights)

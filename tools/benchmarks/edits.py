@@ -39,9 +39,7 @@ def volume_rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterat
                 part = heights[512 - side // 2 :, 512 - side // 2 :][:side, :side]
                 world = World.from_heights(part - part.min() + 40)
                 if fresh:  # Far enough apart that every dab promotes its own columns.
-                    grid = np.stack(np.meshgrid(*[np.arange(64, side - 128, 192)] * 2), axis=-1).reshape(
-                        -1, 2
-                    )
+                    grid = np.stack(np.meshgrid(*[np.arange(64, side - 128, 192)] * 2), axis=-1).reshape(-1, 2)
                     xz = grid + places(rng, len(grid), 0, 64)
                 else:
                     promote_all(world)
@@ -86,6 +84,4 @@ def height_rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterat
             times = race(ours, lambda point, peer=peer, radius=radius: peer.lift(point, radius, 0.5), points)
             agree("heights", world.heights(), peer.heights, 0.001)
             tiles = np.mean([report.tiles for report in ours.reports])
-            yield Row(
-                f"Raise r={radius}, {name}", "numpy", times, f"{len(times)} dabs, {tiles:.0f} tiles each"
-            )
+            yield Row(f"Raise r={radius}, {name}", "numpy", times, f"{len(times)} dabs, {tiles:.0f} tiles each")

@@ -47,19 +47,13 @@ class ChunkedVolume:
 
     def __init__(self, field: np.ndarray) -> None:
         keys = itertools.product(*(range(n // 64) for n in field.shape))
-        self.chunks = {
-            key: FlyingEdges(field[tuple(slice(64 * k, 64 * k + 65) for k in key)]) for key in keys
-        }
+        self.chunks = {key: FlyingEdges(field[tuple(slice(64 * k, 64 * k + 65) for k in key)]) for key in keys}
         self.triangles = {key: chunk.mesh() for key, chunk in self.chunks.items()}
 
     def carve(self, centre: np.ndarray, radius: float) -> None:
         low, high = np.ceil(centre - radius - 4).astype(int), np.floor(centre + radius + 4).astype(int)
-        for key in itertools.product(
-            *(range((a - 1) // 64, b // 64 + 1) for a, b in zip(low, high, strict=True))
-        ):
-            spans = [
-                (max(a - 64 * k, 0), min(b - 64 * k, 64) + 1) for a, b, k in zip(low, high, key, strict=True)
-            ]
+        for key in itertools.product(*(range((a - 1) // 64, b // 64 + 1) for a, b in zip(low, high, strict=True))):
+            spans = [(max(a - 64 * k, 0), min(b - 64 * k, 64) + 1) for a, b, k in zip(low, high, key, strict=True)]
             x, y, z = (
                 (np.arange(*span, dtype=np.float32) + np.float32(64 * k - c)) ** 2
                 for span, k, c in zip(spans, key, centre, strict=True)
@@ -87,12 +81,8 @@ class TiledHeights:
             for a, b, c in zip((x0, z0), (x1, z1), centre, strict=True)
         )
         t = np.maximum(1 - np.sqrt(z[:, None] ** 2 + x**2) * np.float32(1 / radius), 0)
-        self.heights[z0 : z1 + 1, x0 : x1 + 1] += (
-            t * t * (np.float32(3 * amount) - np.float32(2 * amount) * t)
-        )
-        for cz, cx in itertools.product(
-            range((z0 - 1) // 64, z1 // 64 + 1), range((x0 - 1) // 64, x1 // 64 + 1)
-        ):
+        self.heights[z0 : z1 + 1, x0 : x1 + 1] += t * t * (np.float32(3 * amount) - np.float32(2 * amount) * t)
+        for cz, cx in itertools.product(range((z0 - 1) // 64, z1 // 64 + 1), range((x0 - 1) // 64, x1 // 64 + 1)):
             h = self._padded[64 * cz : 64 * cz + 67, 64 * cx : 64 * cx + 67]
             out = self.tiles[cx, cz] = np.empty((6, 65, 65), np.float32)
             out[0], out[1], out[2] = self._steps + 64 * cx, h[1:-1, 1:-1], self._steps[:, None] + 64 * cz
