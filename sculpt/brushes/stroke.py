@@ -1,7 +1,6 @@
 """A stroke: one brush along one path, kept or rolled back as a whole."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import TracebackType
 
 import numpy as np
@@ -57,37 +56,20 @@ class Stroke:
         if self._width not in (0, array.shape[-1]):
             raise SculptError("a stroke's points must be all (x, z) or all (x, y, z); world.drape converts them")
         self._width = array.shape[-1]
-        rows = (array.reshape(-1, self._width) / self._field.lattice.cell_size).tolist()
+        cell, rows = self._field.lattice.cell_size, [array.tolist()] if array.ndim == 1 else array.tolist()
         exact = self._width == 3 and self._brush.is_volume
-        points = [tuple(row) if exact else (row[0], 0.0, row[-1]) for row in rows]
-        with self._working():
-            if not points:
-                return
-            if not self._passes:
-                self._begin(points[0])
-            if exact and self._brush.is_swept:
-                self._stations.last = points[-1]
-                self._paint([*points])
-            else:
-                self._paint([at for point in points for at in self._stations.to(point, self._brush.is_swept)])
+        self._attempt(self._extend, [(row[0] / cell, row[1] / cell if exact else 0.0, row[-1] / cell) for row in rows])
 
     def dab(self) -> None:
         """Repeats the brush at the path's last point."""
         if self._stations.last is None:
             raise SculptError("the stroke has no point to repeat yet; call to(point) first")
-        with self._working():
-            self._paint([self._stations.last])
+        self._attempt(self._paint, [self._stations.last])
 
     def finish(self) -> None:
         """Keeps the stroke. Does nothing if it has already ended."""
-        if not self._open:
-            return
-        with self._working():
-            if self._passes:
-                if self._brush.is_swept and self._width == 2:
-                    self._paint([self._stations.last])
-                self._passes.edit.commit()
-            self._open = False
+        if self._open:
+            self._attempt(self._commit)
 
     def cancel(self) -> None:
         """Puts back all that the stroke changed. Does nothing if it has already ended."""
@@ -106,21 +88,36 @@ class Stroke:
         else:
             self.finish()
 
-    @contextmanager
-    def _working(self) -> Iterator[None]:
+    def _attempt(self, step: Callable[..., None], *arguments: object) -> None:
+        """Runs a step, and cancels the whole stroke if it fails."""
         with self._field.gpu.guard:
             if not self._open or (self._passes and not self._passes.edit.is_open):
                 raise SculptError("the stroke has ended; start another with world.stroke(brush)")
             try:
-                yield
+                step(*arguments)
             except BaseException:
                 self.cancel()
                 raise
 
-    def _begin(self, first: Point) -> None:
-        self._field.check_idle()
-        self._brush = self._brush.started(lambda: float(self._ground([first], None)[0]))
-        self._passes = Passes(Edit(self._field), self._brush)
+    def _extend(self, points: list[Point]) -> None:
+        if not points:
+            return
+        if not self._passes:
+            self._field.check_idle()
+            self._brush = self._brush.started(lambda: float(self._ground(points[:1], None)[0]))
+            self._passes = Passes(Edit(self._field, self), self._brush)
+        if self._width == 3 and self._brush.is_swept:
+            self._stations.last = points[-1]
+            self._paint([*points])
+        else:
+            self._paint([at for point in points for at in self._stations.to(point, self._brush.is_swept)])
+
+    def _commit(self) -> None:
+        if self._passes:
+            if self._brush.is_swept and self._width == 2:
+                self._paint([self._stations.last])
+            self._passes.edit.commit()
+        self._open = False
 
     def _ground(self, points: list[Point], edit: Edit | None) -> np.ndarray:
         """Metres, as the stroke found them. Off the world, the nearest ground stands in."""

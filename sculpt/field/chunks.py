@@ -49,7 +49,7 @@ class Column:
 class Chunks:
     def __init__(self, gpu: Gpu, lattice: Lattice) -> None:
         self._gpu, self._lattice = gpu, lattice
-        self.pool = Pool(gpu.memory, "volume chunks", CHUNK_BYTES, first_page=12)
+        self.pool = Pool(gpu, "volume chunks", CHUNK_BYTES, first_slots=12)
         self.columns: dict[ColumnKey, Column] = {}
         self._uniform = gpu.once(_uniform_page)
         self.air, self.solid = Slot(self._uniform, 0), Slot(self._uniform, CHUNK_BYTES)
@@ -110,5 +110,5 @@ class Chunks:
         emptied = {part.key: side for part, side in zip(parts, sides, strict=True) if side}
         for key, side in emptied.items():
             self.put(key, self.air if side > 0 else self.solid)
-        self.pool.shrink(keep=12 * CHUNK_BYTES)
+        self.pool.shrink()
         return emptied

@@ -1,5 +1,6 @@
 """One stroke's changes to the field, which are kept or rolled back as a whole."""
 
+import weakref
 from collections.abc import Iterable
 
 from sculpt.checks import LATTICE_LIMIT
@@ -21,10 +22,12 @@ _SHARED_SLIDE = 80
 class Edit:
     """Brushes announce each write with `write_tiles` or `write_chunks`, and then scatter to what is returned."""
 
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, owner: object) -> None:
         self.field = field
+        self._owner = weakref.ref(owner)
         self.patch = Patch(field)
         self._unslid: dict[ColumnKey, Box] = {}
+        self._unmarked: list[tuple[list[Part], Box, Box, float]] = []
         self._slid: dict[ColumnKey, Box] = {}
         self._begun_heights = False
         field.edit = self
@@ -32,6 +35,10 @@ class Edit:
     @property
     def is_open(self) -> bool:
         return self.field.edit is self
+
+    @property
+    def is_abandoned(self) -> bool:
+        return self._owner() is None
 
     def begin_heights(self) -> None:
         """Call before reading heights to change them."""
@@ -81,15 +88,15 @@ class Edit:
 
     def write_chunks(self, parts: list[Part], box: Box, core: Box | None = None, reach: float = 1.0) -> Transfer:
         """`parts` are about to be written, changing no sample outside `box`, nor any `reach` or more from `core`."""
-        field = self.field
         self.patch.save_chunks(parts)
-        for part in parts:
-            field.dirty.mark_blocks(part.key, blocks_near(part.key, core or box, reach))
-        self._unsurvey({part.key[::2] for part in parts}, box)
-        return Transfer(parts, field.chunks.slot)
+        self._unmarked.append((parts, box, core or box, reach))
+        return Transfer(parts, self.field.chunks.slot)
 
     def flush(self) -> None:
-        """Carries changed heights into the volume columns under them. Dabs leave this until it is needed."""
+        """Carries changed heights into volume columns, and notes what is dirty.
+
+        Dabs leave both until they are needed, so that the device can start sooner.
+        """
         while self._unslid:
             columns = list(self._unslid)
             area = _union(self._unslid.values())
@@ -100,6 +107,11 @@ class Edit:
             for column in columns:
                 del self._unslid[column]
             self.field.gpu.guard.checkpoint()
+        for parts, box, core, reach in self._unmarked:
+            for part in parts:
+                self.field.dirty.mark_blocks(part.key, blocks_near(part.key, core, reach))
+            self._unsurvey({part.key[::2] for part in parts}, box)
+        self._unmarked.clear()
 
     def commit(self) -> None:
         """Keeps the changes. If it raises, they can still be rolled back."""

@@ -22,7 +22,12 @@ CLOSED = "the world is closed; make or load another"
 
 
 class OpenEdit(Protocol):
+    @property
+    def is_abandoned(self) -> bool: ...
+
     def flush(self) -> None: ...
+
+    def commit(self) -> None: ...
 
     def roll_back(self) -> None: ...
 
@@ -39,14 +44,17 @@ class Field:
         """The lowest and highest height before any edit."""
         self.reach = 0.0
         """No height is farther than this from zero, in metres."""
-        self.tile_patches = Pool(gpu.memory, "height patches", TILE_BYTES, first_page=128)
-        self.chunk_patches = Pool(gpu.memory, "volume patches", CHUNK_BYTES, first_page=8)
+        self.tile_patches = Pool(gpu, "height patches", TILE_BYTES, first_slots=128)
+        self.chunk_patches = Pool(gpu, "volume patches", CHUNK_BYTES, first_slots=8)
         self.edit: OpenEdit | None = None
         self.is_closed = False
 
     def check_idle(self) -> None:
         if self.is_closed:
             raise SculptError(CLOSED)
+        if self.edit and self.edit.is_abandoned:  # Nobody can finish it now, so what it shows is kept.
+            self.catch_up()
+            self.edit.commit()
         if self.edit:
             raise SculptError("another stroke is still open on this world; finish or cancel it first")
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 
 from sculpt.field.field import Field
-from sculpt.field.lattice import CHUNK_BYTES, STORED, TILE_BYTES, ColumnKey, Key, Part
+from sculpt.field.lattice import STORED, TILE_BYTES, ColumnKey, Key, Part
 from sculpt.gpu.pool import Slot
-
-_KEPT_BYTES = 32 << 20
 
 
 class Patch:
@@ -67,7 +65,7 @@ class Patch:
             field.unsurveyed.pop(column, None)
         for column in self.promoted | {key[::2] for key in self._tiles}:
             field.dirty.seams.update((column, *(other for _, other in field.lattice.around(column))))
-        chunks.pool.shrink(keep=12 * CHUNK_BYTES)
+        chunks.pool.shrink()
         self.release()
 
     def release(self) -> None:
@@ -76,8 +74,8 @@ class Patch:
             field.tile_patches.give(slot)
         for slot, _, _ in self._chunks.values():
             field.chunk_patches.give(slot)
-        field.tile_patches.shrink(_KEPT_BYTES)
-        field.chunk_patches.shrink(_KEPT_BYTES)
+        field.tile_patches.shrink()
+        field.chunk_patches.shrink()
 
     def _save_layers(self, key: Key, first: int, last: int) -> Slot:
         # Layers outside the saved range have not been written, so the range can grow at any time.

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import weakref
 from collections.abc import Callable
 
 import psutil
@@ -25,11 +24,17 @@ class Buffer:
 
     _serials = itertools.count()
 
-    def __init__(self, raw: wgpu.GPUBuffer, size: int) -> None:
-        self.raw = raw
-        self.handle = handle(raw)
-        self.size = size
+    def __init__(self, raw: wgpu.GPUBuffer, size: int, on_drop: Callable[[int, int], None]) -> None:
+        self.raw, self.handle, self.size = raw, handle(raw), size
         self.serial = next(self._serials)
+        self._on_drop = on_drop
+
+    def swap(self, other: "Buffer") -> None:
+        """Exchanges the memory behind the two, so that all who hold this one get the other's."""
+        self.__dict__, other.__dict__ = other.__dict__, self.__dict__
+
+    def __del__(self) -> None:
+        self._on_drop(self.serial, self.size)
 
 
 class Memory:
@@ -57,13 +62,12 @@ class Memory:
         size = max(16, size + -size % 16)
         self.require(f"the {label} buffer", size)
         try:
-            buffer = Buffer(self._device.create_buffer(label=label, size=size, usage=usage), size)
+            buffer = Buffer(self._device.create_buffer(label=label, size=size, usage=usage), size, self._dropped)
         except wgpu.GPUOutOfMemoryError as error:
             raise SculptError(
                 f"the device has no room for {checks.size(size)} of {label}; use a smaller world or brush"
             ) from error
         self.used += size
-        weakref.finalize(buffer, self._dropped, buffer.serial, size).atexit = False
         return buffer
 
     def scratch(self, label: str, size: int, usage: int = STORAGE) -> Buffer:

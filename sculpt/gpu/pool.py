@@ -3,7 +3,10 @@
 import heapq
 from typing import NamedTuple
 
-from sculpt.gpu.memory import BINDING_BYTES, Buffer, Memory
+from sculpt.gpu.context import Gpu
+from sculpt.gpu.memory import BINDING_BYTES, Buffer
+
+_PAGE_BYTES = BINDING_BYTES // 2
 
 
 class Slot(NamedTuple):
@@ -12,13 +15,16 @@ class Slot(NamedTuple):
 
 
 class Pool:
-    """Pages start small and double, because a new page is zeroed whole on its first use."""
+    """A page starts small, because new memory is zeroed whole on its first use.
 
-    def __init__(self, memory: Memory, label: str, slot_bytes: int, first_page: int) -> None:
-        self._memory = memory
-        self._label = label
+    It then doubles in place before another is begun, because work costs a dispatch for each page that it touches.
+    """
+
+    def __init__(self, gpu: Gpu, label: str, slot_bytes: int, first_slots: int) -> None:
+        self._gpu, self._label = gpu, label
         self._slot_bytes = slot_bytes
-        self._first_page = first_page
+        self._first_bytes = first_slots * slot_bytes
+        self._full_bytes = _PAGE_BYTES // slot_bytes * slot_bytes
         self._free: dict[Buffer, list[int]] = {}  # A heap for each page, so that neighbours stay adjacent.
 
     def take(self) -> Slot:
@@ -26,17 +32,22 @@ class Pool:
         for page, starts in self._free.items():
             if starts:
                 return Slot(page, heapq.heappop(starts))
-        slots = min(self._first_page << len(self._free), BINDING_BYTES // 2 // self._slot_bytes)
-        page = self._memory.buffer(self._label, slots * self._slot_bytes)
-        self._free[page] = list(range(self._slot_bytes, page.size, self._slot_bytes))
-        return Slot(page, 0)
+        small = next((page for page in self._free if page.size < self._full_bytes), None)
+        if small:
+            page, used = small, small.size
+            larger = self._gpu.memory.buffer(self._label, min(2 * used, self._full_bytes))
+            self._gpu.copy(page, 0, larger, 0, used)
+            page.swap(larger)
+        else:  # A pool that has filled one page will most likely fill the next.
+            page, used = self._gpu.memory.buffer(self._label, self._full_bytes if self._free else self._first_bytes), 0
+        self._free[page] = list(range(used + self._slot_bytes, page.size, self._slot_bytes))
+        return Slot(page, used)
 
     def give(self, slot: Slot) -> None:
         heapq.heappush(self._free[slot.page], slot.start)
 
-    def shrink(self, keep: int) -> None:
-        """Drops wholly unused pages, beyond the first ones that add up to `keep` bytes."""
-        for page, starts in list(self._free.items()):
-            keep -= page.size
-            if keep < 0 and len(starts) * self._slot_bytes == page.size:
+    def shrink(self) -> None:
+        """Drops wholly unused pages, but for a first one."""
+        for page, starts in list(self._free.items())[1:]:
+            if len(starts) * self._slot_bytes == page.size:
                 del self._free[page]

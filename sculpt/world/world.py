@@ -126,9 +126,7 @@ class World:
 
     def stroke(self, brush: Brush) -> Stroke:
         """A live stroke, with the same result as `apply` on the same points."""
-        field = self._open().field
-        field.check_idle()
-        return Stroke(field, brush)
+        return Stroke(self._open().field, brush)
 
     def heights(self) -> np.ndarray:
         """The topmost surface at every sample, as float32 [row, col]."""

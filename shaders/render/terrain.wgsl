@@ -53,7 +53,7 @@ fn albedo(place: vec3f, normal: vec3f, sky: f32) -> vec3f {
     let grass = mix(vec3f(0.05, 0.1, 0.02), vec3f(0.13, 0.135, 0.04), saturate(0.25 + 0.6 * mottle + 0.7 * altitude));
     let rock = mix(vec3f(0.2, 0.125, 0.075), vec3f(0.19, 0.17, 0.15), saturate(1.3 * altitude)) * (1.0 + 0.5 * grain);
     let level = smoothstep(0.6, 0.8, normal.y + 0.07 * mottle - 0.1 * smoothstep(0.5, 1.0, altitude));
-    return mix(rock, grass, level * smoothstep(0.15, 0.5, sky));
+    return mix(rock, grass, level * saturate(1.6 * sky));
 }
 
 fn surface_at(place: vec3f, normal: u32) -> Surface {
@@ -69,7 +69,7 @@ fn surface_fragment(surface: Surface, @builtin(front_facing) is_front: bool) -> 
     // Only ceilings are in this map, so open ground is lit alike on both kinds of column.
     let reach = 8.0 * scene.cell_size;
     let beneath = surface.place + 0.5 * reach * vec3f(normal.x, -0.2, normal.z);
-    let sky = uncovered(ceiling_depth, scene.to_overhead, beneath, 0.5 * reach / scene.map_radius, 12);
+    let sky = uncovered(ceiling_depth, scene.to_overhead, beneath, 0.5 * reach / scene.map_radius, 16);
 
     let ambient = mix(BOUNCE, SKYLIGHT, 0.5 + 0.5 * normal.y) * mix(0.3, 1.0, sky);
     let lit = albedo(surface.place, normal, sky) * (SUNLIGHT * sun + ambient);

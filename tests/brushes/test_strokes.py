@@ -86,6 +86,13 @@ def test_only_one_stroke_is_open_at_a_time():
     assert world.height_at((9, 9)) == 1
 
 
+def test_a_stroke_that_is_dropped_unfinished_is_kept():
+    world = World.from_heights(np.zeros((70, 70)))
+    world.stroke(Raise(5)).to((9, 9))
+    world.apply(Raise(5), (9, 9))
+    assert world.height_at((9, 9)) == 2
+
+
 def test_ground_points_are_on_the_ground_as_the_stroke_found_it():
     world = promote(World.from_heights(np.full((70, 70), 20.5)), [(0, 0)])
     world.apply(Carve(5), [(30, 30), (68, 30), (30, 30), (68, 30)])

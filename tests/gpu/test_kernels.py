@@ -66,11 +66,15 @@ def test_large_arrays_go_up_and_come_back_in_pieces(gpu):
     np.testing.assert_array_equal(gpu.read(gpu.upload("test", array), np.float32, len(array)), array)
 
 
-def test_a_pool_grows_by_pages_and_gives_them_back(gpu):
-    before, pool = gpu.memory.used, Pool(gpu.memory, "test", 1024, first_page=2)
-    slots = [pool.take() for _ in range(20)]
-    assert len(set(slots)) == 20 and len({slot.page for slot in slots}) == 4
+def test_a_pool_keeps_its_contents_as_it_grows_and_gives_pages_back(gpu):
+    pool, slots = Pool(gpu, "test", 8 << 20, first_slots=1), []
+    for number in range(10):
+        slots.append(pool.take())
+        gpu.write(slots[-1].page, np.array([number], np.int32), slots[-1].start)
+    assert [gpu.read(page, np.int32, 1, start)[0] for page, start in slots] == list(range(10))
+    assert len({slot.page for slot in slots}) == 2
+    used = gpu.memory.used
     while slots:
         pool.give(slots.pop())
-    pool.shrink(keep=2048)
-    assert gpu.memory.used - before <= 2048
+    pool.shrink()
+    assert used - gpu.memory.used >= 64 << 20
