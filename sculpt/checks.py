@@ -61,7 +61,7 @@ def points(name: str, value: object, widths: tuple[int, ...]) -> np.ndarray:
         raise SculptError(f"{name} must be one or more {forms} points, not an array of shape {array.shape}")
     # For the one point of a live stroke, a loop is several times quicker than numpy.
     if not (all(abs(v) < 1e30 for v in array.tolist()) if array.ndim == 1 else (np.abs(array) < 1e30).all()):
-        raise SculptError(f"{name} holds NaN or an infinite value; every coordinate must be finite")
+        raise SculptError(f"{name} holds NaN, an infinite value or one past 1e30; every coordinate must be finite")
     return array
 
 

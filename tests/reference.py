@@ -71,7 +71,7 @@ def fill(heights, levels):
     onward = np.minimum(upper - h, h - lower)
     scale = 1 / np.sqrt(1 + sum(slope**2 for slope in np.gradient(h)))
     y = np.asarray(levels)[None, :, None]
-    above = y - np.rint(h * 4096)[:, None] / 4096
+    above = y - np.trunc(h * 4096 + np.copysign(0.5, h))[:, None] / 4096
     beyond = np.maximum(y - (upper + onward)[:, None], (lower - onward)[:, None] - y) - 1
     return np.sign(above) * np.minimum(np.maximum(abs(above) * scale[:, None], beyond), BAND)
 
@@ -104,8 +104,9 @@ def laplacian(field, w):
     return field + w * (neighbours(field).mean(axis=(0, 1)) - field)
 
 
-def offset(field, w, amount):
+def offset(field, w, amount, brush):
     """Outward for a positive amount."""
+    amount *= 1 + 0.6 * np.clip((brush.amount / brush.radius - brush.hardness) / (1 - brush.hardness), 0, 0.5) ** 2
     steps = int(np.ceil(abs(amount) / 0.375))
     step, way = w * abs(amount) / steps, np.sign(amount)
     for _ in range(steps):

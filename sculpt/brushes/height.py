@@ -9,6 +9,9 @@ from sculpt.brushes.path import Dab
 from sculpt.errors import SculptError
 from sculpt.field.field import check_reach
 
+_MOST_HALF_WIDTH = 256
+"""Of the square that Smooth averages over. It bounds the loops of its shader."""
+
 
 @dataclass(frozen=True)
 class HeightBrush(SoftBrush):
@@ -87,6 +90,6 @@ class Smooth(SoftBrush):
     shader = "brushes/smooth.wgsl"
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
-        half_width = min(max(round(self.reach(passes.cell_size) / 8), 1), 1024)
+        half_width = min(max(round(self.reach(passes.cell_size) / 8), 1), _MOST_HALF_WIDTH)
         for dab in dabs:
             passes.blur(dab, half_width, self.accumulate)

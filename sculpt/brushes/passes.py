@@ -1,4 +1,4 @@
-"""The four ways in which a brush's shader is run over the field: gather, compute, scatter."""
+"""The four ways in which a brush's shader is run over the field: two in place, and two through a workspace."""
 
 from collections.abc import Iterator
 from functools import cache, partial, reduce
@@ -8,6 +8,7 @@ from sculpt.brushes.path import DAB, Dab
 from sculpt.errors import SculptError
 from sculpt.field.edit import Edit
 from sculpt.field.lattice import Part, in_quads
+from sculpt.field.survey import CEILINGS, ceilings
 from sculpt.field.workspace import PIECE_SAMPLES, TRANSFER, Locate, Transfer, Workspace
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
@@ -26,7 +27,7 @@ _MOST_IN_BATCH = 64
 
 @cache
 def _kernel(shader: str, sign: float, layout: Struct, **overrides: float) -> Kernel:
-    return Kernel(shader, *TRANSFER, DAB, _PASS, layout, Constants(SIGN=sign, SEGMENT=_SEGMENT), **overrides)
+    return Kernel(shader, *TRANSFER, DAB, _PASS, layout, CEILINGS, Constants(SIGN=sign, SEGMENT=_SEGMENT), **overrides)
 
 
 def batches(dabs: list[Dab]) -> Iterator[tuple[Box, list[Dab]]]:
@@ -88,10 +89,14 @@ class Passes:
         heights = field.tiles.gather(box, "start", None if accumulate else self.edit.patch.tile)
         nx, _, nz = heights.box.size
         shared = {"heights": heights.buffer, "brush": self._settings, **self._uniforms([dab], half_width)}
+        roofs = ceilings(field, box, self.edit.patch.chunk)
+        tops = field.tiles.gather(box, "tops", self.edit.patch.tile) if roofs else heights
+        shared |= {"tops": tops.buffer, "ceilings": (roofs or heights).buffer}
+        kernel = partial(self._kernel, LAYERED=roofs is not None)
         across = heights.twin("work")
-        across.run(self._kernel(LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
+        across.run(kernel(LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
         result = heights.twin("other")
-        result.run(self._kernel(LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
+        result.run(kernel(LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
         target = self.edit.write_tiles(self._lattice.tile_parts(in_quads(dab.box)), dab.box)
         self._store(result, None if accumulate else heights, target, dab.box)
 

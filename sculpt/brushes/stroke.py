@@ -14,6 +14,7 @@ from sculpt.errors import SculptError
 from sculpt.field import queries
 from sculpt.field.edit import Edit
 from sculpt.field.field import Field
+from sculpt.geometry.box import Box
 
 _MOST_RADIUS = 1e9
 
@@ -22,7 +23,7 @@ class Stroke:
     """Made by `World.stroke`. Leaving its `with` block finishes it, or cancels it if an exception is passing."""
 
     def __init__(self, field: Field, brush: Brush) -> None:
-        if not isinstance(brush, Brush):
+        if not isinstance(brush, Brush) or not hasattr(brush, "shader"):
             raise SculptError(f"expected a brush such as Raise(radius=10), not {brush!r}")
         lattice = field.lattice
         brush.check(lattice.cell_size)
@@ -36,12 +37,13 @@ class Stroke:
         self._width = 0  # Of the path's points, once one has come.
         self._tail: Point | None = None  # Where the sweep has got to.
         self._passes: Passes | None = None
-        self._open = True
+        self._kept: Box | None = None
+        self._ended = False
 
     @property
     def bounds(self) -> tuple[float, float, float, float] | None:
         """(x0, z0, x1, z1) in metres around all that the stroke has changed, or None if that is nothing."""
-        box = self._passes and self._passes.changed
+        box = self._passes.changed if self._passes and self._is_open else self._kept
         if not box:
             return None
         cell = self._field.lattice.cell_size
@@ -68,16 +70,15 @@ class Stroke:
 
     def finish(self) -> None:
         """Keeps the stroke. Does nothing if it has already ended."""
-        if self._open:
+        if self._is_open:
             self._attempt(self._commit)
 
     def cancel(self) -> None:
         """Puts back all that the stroke changed. Does nothing if it has already ended."""
         with self._field.gpu.guard:
-            if self._open and self._passes:
+            if self._passes:
                 self._passes.edit.roll_back()
-                self._passes = None
-            self._open = False
+            self._passes, self._ended = None, True
 
     def __enter__(self) -> "Stroke":
         return self
@@ -88,16 +89,21 @@ class Stroke:
         else:
             self.finish()
 
+    @property
+    def _is_open(self) -> bool:
+        """The world can end a stroke too, by closing or by failing to catch up with it."""
+        return not self._ended and (not self._passes or self._passes.edit.is_open)
+
     def _attempt(self, step: Callable[..., None], *arguments: object) -> None:
-        """Runs a step, and cancels the whole stroke if it fails."""
-        with self._field.gpu.guard:
-            if not self._open or (self._passes and not self._passes.edit.is_open):
-                raise SculptError("the stroke has ended; start another with world.stroke(brush)")
-            try:
+        """Runs a step, and cancels the whole stroke if it fails or the guard lets a held Ctrl-C through."""
+        try:
+            with self._field.gpu.guard:
+                if not self._is_open:
+                    raise SculptError("the stroke has ended; start another with world.stroke(brush)")
                 step(*arguments)
-            except BaseException:
-                self.cancel()
-                raise
+        except BaseException:
+            self.cancel()
+            raise
 
     def _extend(self, points: list[Point]) -> None:
         if not points:
@@ -117,7 +123,8 @@ class Stroke:
             if self._brush.is_swept and self._width == 2:
                 self._paint([self._stations.last])
             self._passes.edit.commit()
-        self._open = False
+            self._kept = self._passes.changed
+        self._passes, self._ended = None, True
 
     def _ground(self, points: list[Point], edit: Edit | None) -> np.ndarray:
         """Metres, as the stroke found them. Off the world, the nearest ground stands in."""

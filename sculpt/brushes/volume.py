@@ -67,8 +67,11 @@ class _Offset(VolumeBrush, SoftBrush):
             )
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
-        if steps := math.ceil(self.amount / passes.cell_size / _SUBSTEP):
-            step = replace(self, amount=self.amount / steps).packed
+        # The surface slows as it leaves the dab's middle, so a deep dab runs up to 15% longer to make up for it.
+        depth = max(self.amount / self.radius - self.hardness, 0) / max(1 - self.hardness, 1e-6)
+        travel = self.amount * (1 + 0.6 * min(depth, 0.5) ** 2)
+        if steps := math.ceil(travel / passes.cell_size / _SUBSTEP):
+            step = replace(self, amount=travel / steps).packed
             for dab in dabs:
                 passes.stencil(dab, step, steps, self.accumulate)
 

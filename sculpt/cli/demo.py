@@ -19,6 +19,9 @@ from sculpt import (
     World,
 )
 
+SMALLEST = 64
+"""Samples a side that the sculpture needs."""
+
 
 class Sculpture:
     """Laid out in units of `size` metres from a site, and seen from the south."""
@@ -30,16 +33,12 @@ class Sculpture:
         self.site = self._choose_site()
 
     def camera(self) -> Camera:
-        eye, target = self._at(0.1, 0.75, 3.9), self._at(0.0, 0.5, 0.0)
+        eye, target = self.at(0.1, 0.75, 3.9), self.at(0.0, 0.5, 0.0)
         eye[1] = max(eye[1], self._world.drape(eye[::2], 0.3 * self.size)[1])
         return Camera(eye, target, fov=38)
 
-    def openings(self) -> list[np.ndarray]:
-        """A point in the tunnel, and one under the arch."""
-        return [self._at(-0.9, 0.3, 0.2), self._at(1.15, 0.4, 0.3)]
-
     def strokes(self) -> Iterator[tuple[Brush, np.ndarray]]:
-        s, at = self.size, self._at
+        s, at = self.size, self.at
         yield Flatten(3.2 * s, 1, self.site[1], hardness=0.45), at(0, 0, 0.9)[::2]
         for x, z, radius, height in ((-1.0, -0.1, 1.35, 1.0), (-1.9, -0.6, 1.0, 0.5), (0.3, -1.9, 1.2, 0.55)):
             yield Raise(radius * s, height * s, hardness=0.1), at(x, 0, z)[::2]
@@ -62,7 +61,7 @@ class Sculpture:
             yield weather, arch[rng.integers(len(arch))] + 0.13 * s * way / np.linalg.norm(way)
         yield SmoothVolume(0.3 * s, 0.6, spacing=1), arch
 
-    def _at(self, x: float, y: float, z: float) -> np.ndarray:
+    def at(self, x: float, y: float, z: float) -> np.ndarray:
         return self.site + self.size * np.array([x, y, z])
 
     def _choose_site(self) -> np.ndarray:

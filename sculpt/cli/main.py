@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from sculpt import IMAGE_SUFFIXES, MESH_SUFFIXES, Camera, SculptError, device_info
-from sculpt.cli.demo import Sculpture
+from sculpt.cli.demo import SMALLEST, Sculpture
 from sculpt.cli.report import Report
 from sculpt.cli.source import Source, with_source
 
@@ -41,6 +41,9 @@ def demo(
         with report.phase("load"):
             world = source.load(file)
         with report.phase("sculpt"):
+            if min(world.shape) < SMALLEST:
+                finer = (min(world.shape) - 1) * world.cell_size / (4 * SMALLEST)
+                typer.echo(f"note: the world is too small to hold the sculpture; try --resample {finer:.2g}", err=True)
             sculpture = Sculpture(world)
             for brush, path in sculpture.strokes():
                 world.apply(brush, path)

@@ -78,9 +78,12 @@ class Edit:
             clear = high - low + CELLS // 4  # Beyond the band of any line here.
             if (keeps_air and box.y0 > high + clear) or (keeps_solid and box.y1 < low - clear):
                 return False
-        if len(columns) > 9:
-            spawned = len(columns) * ((box.y1 - box.y0) // CELLS) // 2
-            field.gpu.memory.require("this brush", (len(wanted) + spawned) * CHUNK_BYTES, "use a smaller one")
+        reach = max(1 - box.y0, box.y1) * field.lattice.cell_size  # The box was clipped to the lattice.
+        check_reach(reach, field.lattice.cell_size, "the brush")
+        # About half of a large brush's box is in the solid or the air that it changes, and needs chunks.
+        if spawned := len(columns) * ((box.y1 - box.y0) // (2 * CELLS)) + len(wanted):
+            field.gpu.memory.require("this brush", spawned * CHUNK_BYTES, "use a smaller one")
+        field.reach = max(field.reach, reach)
         for column in wanted:
             ground.promote(field, self.patch, column)
             field.gpu.guard.checkpoint()
@@ -103,7 +106,7 @@ class Edit:
             if area is None or max(area.size) > _SHARED_SLIDE:
                 columns = columns[:1]
                 area = self._unslid[columns[0]]
-            self._slide(area.levels(0, 1))
+            self._slide(area.levels(0, 1), columns)
             for column in columns:
                 del self._unslid[column]
             self.field.gpu.guard.checkpoint()
@@ -127,15 +130,14 @@ class Edit:
             self.patch.roll_back()
             self.field.edit = None
 
-    def _slide(self, area: Box) -> None:
+    def _slide(self, area: Box, columns: list[ColumnKey]) -> None:
         field, lattice = self.field, self.field.lattice
-        near = [column for column in lattice.columns_in(area.grow(3)) if column in field.chunks.columns]
-        earlier = _union(self._slid[column] for column in near if column in self._slid)
-        work = ground.slide(field, self.patch, area, earlier)
+        earlier = _union(self._slid[column] for column in columns if column in self._slid)
+        work, moved = ground.slide(field, self.patch, area, earlier)
+        for column in columns:
+            self._slid[column] = moved.union(self._slid.get(column))
         parts = lattice.chunk_parts(work.box, field.chunks.columns)
         work.scatter(self.write_chunks(parts, work.box))
-        for column in near:
-            self._slid[column] = work.box.union(self._slid.get(column))
         field.dirty.seams.update(lattice.columns_in(area.grow(_SEAM_MARGIN)))
 
     def _unsurvey(self, columns: Iterable[ColumnKey], box: Box) -> None:

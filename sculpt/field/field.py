@@ -1,13 +1,14 @@
 """All the samples of one world."""
 
 import math
+import warnings
 from typing import Protocol
 
 import numpy as np
 
 from sculpt import checks
 from sculpt.checks import LATTICE_LIMIT
-from sculpt.errors import SculptError
+from sculpt.errors import SculptError, SculptWarning
 from sculpt.field.chunks import Chunks
 from sculpt.field.dirty import Dirty
 from sculpt.field.lattice import CHUNK_BYTES, TILE_BYTES, ColumnKey, Lattice
@@ -53,8 +54,11 @@ class Field:
         if self.is_closed:
             raise SculptError(CLOSED)
         if self.edit and self.edit.is_abandoned:  # Nobody can finish it now, so what it shows is kept.
-            self.catch_up()
-            self.edit.commit()
+            try:
+                self.catch_up()
+                self.edit.commit()
+            except SculptError as error:
+                warnings.warn(str(error), SculptWarning, stacklevel=2)
         if self.edit:
             raise SculptError("another stroke is still open on this world; finish or cancel it first")
 
@@ -63,9 +67,18 @@ class Field:
         if self.edit:
             try:
                 self.edit.flush()
-            except SculptError:
+            except SculptError as error:
                 self.edit.roll_back()
-                raise
+                raise SculptError(f"the open stroke was cancelled, because {error}") from error
+
+    def close(self) -> None:
+        """Lets go of all device memory, even if a stroke still refers to the field."""
+        if self.edit:
+            self.edit.roll_back()
+        self.is_closed = True
+        del self.tiles, self.chunks, self.tile_patches, self.chunk_patches
+        self.gpu.memory.drop_scratch(larger_than=16 << 20)
+        self.gpu.wait()
 
     def tidy(self) -> None:
         """Frees all-air and all-solid chunks. Not during a stroke, whose patch refers to them."""
@@ -83,8 +96,8 @@ def make_lattice(shape: tuple[int, ...], cell_size: object) -> Lattice:
 def check_reach(reach: float, cell_size: float, what: str = "the ground") -> None:
     if reach > LATTICE_LIMIT * cell_size:
         raise SculptError(
-            f"{what} would reach {reach:g} m from zero, past the limit of {LATTICE_LIMIT} cells of "
-            f"{cell_size:g} m; use a larger cell_size, or heights nearer zero"
+            f"{what} would pass the limit of {LATTICE_LIMIT} cells of "
+            f"{cell_size:g} m above or below zero; use a larger cell_size, or heights nearer zero"
         )
 
 

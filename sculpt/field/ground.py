@@ -52,8 +52,8 @@ def _check_relief(box: Box, cell_size: float) -> None:
     if box.y1 - box.y0 > MOST_RELIEF:
         raise SculptError(
             f"the ground near x = {max(box.x0, 0) * cell_size:g}, z = {max(box.z0, 0) * cell_size:g} would "
-            f"span more than {MOST_RELIEF} cells of height within {CELLS} cells, which is too steep to hold "
-            "caves; use a larger cell size or a gentler brush"
+            f"span thousands of cells of height within {CELLS} cells (shafts and floating rock count), "
+            "which is too steep to hold caves; use a larger cell size or a gentler brush"
         )
 
 
@@ -92,26 +92,26 @@ def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
     work.scatter(Transfer(parts, chunks.slot))
 
 
-def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> Workspace:
-    """The volume over `area`, with its ground moved from the patch's heights to the field's.
+def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> tuple[Workspace, Box]:
+    """The volume over `area`, with its ground moved from the patch's heights to the field's, and the box it moved in.
 
-    The result also covers the levels of `earlier`, to take back what the stroke did there before.
+    The workspace also covers the levels of `earlier`, to take back what the stroke did there before.
     """
     lattice = field.lattice
     area = in_quads(area)
     before, after = _lines(field, area, "lines before", patch.tile), _lines(field, area, "lines")
     was, now = before.values, after.values
     shift = (now["level"] - was["level"]) / UNIT
-    box = _with_margin(
+    moved = _with_margin(
         area,
         min(now["lower"].min(), (was["lower"] + np.minimum(shift, 0)).min()),
         max(now["upper"].max(), (was["upper"] + np.maximum(shift, 0)).max()),
     )
-    if earlier:
-        box = box.union(area.levels(earlier.y0, earlier.y1))
+    box = moved.union(earlier and area.levels(earlier.y0, earlier.y1))
     _check_relief(box, lattice.cell_size)
     start = Workspace(field.gpu, lattice, box, "start")
     start.gather(Transfer(lattice.chunk_parts(box, field.chunks.columns), patch.chunk))
     work = start.twin("work")
     field.gpu.copy(start.buffer, 0, work.buffer, 0, 4 * start.box.samples)
-    return work.run(_SLIDE, area.samples, before=before.buffer, after=after.buffer, start=start.buffer)
+    work.run(_SLIDE, area.samples, before=before.buffer, after=after.buffer, start=start.buffer)
+    return work, moved

@@ -19,7 +19,7 @@ class Patch:
     def save_tiles(self, parts: Iterable[Part]) -> None:
         field = self._field
         keys = [part.key for part in parts if part.key not in self._tiles]
-        copies = [field.tile_patches.take() for _ in keys]
+        copies = field.tile_patches.take_many(len(keys))
         self._copy_tiles(map(field.tiles.slot, keys), copies)
         self._tiles.update(zip(keys, copies, strict=True))
 

@@ -1,36 +1,61 @@
-"""From volume to heights: the topmost surface of volume columns.
+"""From volume to heights: the topmost surface of volume columns, and the topmost ceiling.
 
 The result depends on the volume alone, so it makes no difference when, or how often, a line is surveyed.
 """
 
+from sculpt.checks import LATTICE_LIMIT
 from sculpt.field.chunks import ORIGIN
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, LATTICE, ColumnKey
-from sculpt.field.workspace import FRAME, Workspace
+from sculpt.field.workspace import FRAME, Locate, Workspace
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
-from sculpt.gpu.layout import Struct, i32, vec3i
+from sculpt.gpu.layout import Constants, Struct, i32, vec2i, vec3i
 
-_SURVEYED = Struct("Surveyed", origin=vec3i, address=i32, mask=i32)
-_SURVEY = Kernel("field/survey.wgsl", LATTICE, FRAME, _SURVEYED)
+CEILINGS = Constants(CEILING_DATUM=-2 * LATTICE_LIMIT)
+"""Ceilings are measured from below everything, so that zero can stand for none."""
+
+_SURVEYED = Struct("Surveyed", origin=vec3i, address=i32, first=vec2i, size=vec2i, mask=i32)
+_TOPS, _CEILINGS = (
+    Kernel("field/survey.wgsl", LATTICE, FRAME, _SURVEYED, CEILINGS, CEILINGS=flag) for flag in (False, True)
+)
 
 
 def survey(field: Field, column: ColumnKey) -> tuple[Workspace, Box]:
     """True heights for the column's unsurveyed lines, and the box of those lines. The tiles are not written."""
-    cx, cz = column
-    box = field.unsurveyed[column].clip(field.lattice.own((cx, 0, cz))).levels(0, 1)
+    box = _lines_of(field, column, field.unsurveyed[column])
     work = field.tiles.gather(box)
-    mask = field.chunks.seam_mask(column)
-    for key in field.chunks.stack(column):  # Upward, so that the highest surface is written last.
-        page, start = field.chunks.slot(key)
-        chunk = _SURVEYED.pack(cx * CELLS, key[1] * CELLS, cz * CELLS, start // 4 + ORIGIN, mask)
-        work.run(_SURVEY, work.box.samples, chunk=chunk, store=page)
+    _survey(field, column, box, work, _TOPS, field.chunks.slot)
     return work, box
 
 
 def settle(field: Field) -> None:
-    """Brings every tile up to date with the volume. Not once a stroke has written heights."""
+    """Brings every tile up to date with the volume. Not while a stroke may still be rolled back."""
     for column in list(field.unsurveyed):
         field.tiles.scatter(survey(field, column)[0])
         del field.unsurveyed[column]
         field.gpu.guard.checkpoint()
+
+
+def ceilings(field: Field, box: Box, locate: Locate) -> Workspace | None:
+    """The underside of the topmost rock on each line, or None if the box has no volume column."""
+    columns = [column for column in field.lattice.columns_in(box) if column in field.chunks.columns]
+    if not columns:
+        return None
+    work = Workspace(field.gpu, field.lattice, box, "ceilings")
+    field.gpu.clear(work.buffer, 4 * work.box.samples)
+    for column in columns:
+        _survey(field, column, _lines_of(field, column, box), work, _CEILINGS, locate)
+    return work
+
+
+def _lines_of(field: Field, column: ColumnKey, box: Box) -> Box:
+    return box.clip(field.lattice.own((column[0], 0, column[1]))).levels(0, 1)
+
+
+def _survey(field: Field, column: ColumnKey, box: Box, work: Workspace, kernel: Kernel, locate: Locate) -> None:
+    lines = box.x0, box.z0, *box.size[::2], field.chunks.seam_mask(column)
+    for key in field.chunks.stack(column):  # Upward, so that the highest surface is written last.
+        page, start = locate(key)
+        chunk = _SURVEYED.pack(*[index * CELLS for index in key], start // 4 + ORIGIN, *lines)
+        work.run(kernel, box.samples, chunk=chunk, store=page)

@@ -21,9 +21,15 @@ Index = TypeVar("Index", int, np.ndarray)
 PAGE_TILES = 1024
 
 
+def tile_place(nx: int, cx: Index, cz: Index) -> tuple[Index, Index]:
+    """Each tile's page, and the index in it of the first sample that the tile stores."""
+    page, index = divmod(cz * nx + cx, PAGE_TILES)
+    return page, index * STORED**2
+
+
 def _slot(pages: list[Buffer], nx: int, key: Key) -> Slot:
-    page, index = divmod(key[2] * nx + key[0], PAGE_TILES)
-    return Slot(pages[page], index * TILE_BYTES)
+    page, first = tile_place(nx, key[0], key[2])
+    return Slot(pages[page], 4 * first)
 
 
 class Tiles:
@@ -45,8 +51,8 @@ class Tiles:
 
     def addresses(self, cx: Index, cz: Index) -> tuple[Index, Index]:
         """The page of each tile, and the index in it of the tile's sample (0, 0)."""
-        page, index = divmod(cz * self._lattice.nx + cx, PAGE_TILES)
-        return page, index * STORED**2 + STORED + 1
+        page, first = tile_place(self._lattice.nx, cx, cz)
+        return page, first + STORED + 1
 
     def gather(self, box: Box, label: str = "work", locate: Locate | None = None) -> Workspace:
         work = Workspace(self._gpu, self._lattice, box, label)

@@ -17,8 +17,8 @@ class Type(NamedTuple):
 
 
 f32, i32, u32 = Type("f32", "f"), Type("i32", "i"), Type("u32", "I")
-vec2f, vec3f, vec4f = (Type(f"vec{n}f", "f", n) for n in (2, 3, 4))
-vec2i, vec3i, vec4i = (Type(f"vec{n}i", "i", n) for n in (2, 3, 4))
+vec2f, vec3f = Type("vec2f", "f", 2), Type("vec3f", "f", 3)
+vec2i, vec3i = Type("vec2i", "i", 2), Type("vec3i", "i", 3)
 mat4x4f = Type("mat4x4f", "f", 16)
 
 UNIFORM_BYTES = 65_536

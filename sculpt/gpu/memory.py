@@ -50,6 +50,8 @@ class Memory:
 
     def require(self, what: str, nbytes: int, remedy: str = "use a smaller world or brush") -> None:
         if self.used + nbytes > self.limit:
+            self.drop_scratch()
+        if self.used + nbytes > self.limit:
             raise SculptError(
                 f"{what} needs {checks.size(nbytes)} of device memory, and "
                 f"{checks.size(max(0, self.limit - self.used))} is left of the {checks.size(self.limit)} "
@@ -60,6 +62,8 @@ class Memory:
 
     def buffer(self, label: str, size: int, usage: int = STORAGE) -> Buffer:
         size = max(16, size + -size % 16)
+        if size > BINDING_BYTES:
+            raise SculptError(f"{checks.size(size)} of {label} is too much for one buffer; work in smaller parts")
         self.require(f"the {label} buffer", size)
         try:
             buffer = Buffer(self._device.create_buffer(label=label, size=size, usage=usage), size, self._dropped)
@@ -74,8 +78,13 @@ class Memory:
         """A shared buffer of at least `size` bytes. What it holds lasts until the label is next asked for."""
         buffer = self._scratch.get(label)
         if buffer is None or buffer.size < size:
-            buffer = self._scratch[label] = self.buffer(label, 1 << max(16, (size - 1).bit_length()), usage)
+            rounded = min(1 << max(16, (size - 1).bit_length()), BINDING_BYTES)
+            buffer = self.buffer(label, max(size, rounded), usage)
+            self._scratch[label] = buffer
         return buffer
+
+    def drop_scratch(self, larger_than: int = 0) -> None:
+        self._scratch = {label: buffer for label, buffer in self._scratch.items() if buffer.size <= larger_than}
 
     def _dropped(self, serial: int, size: int) -> None:
         self.used -= size

@@ -89,7 +89,7 @@ class Native:
         if self._statuses.pop() != lib.WGPUMapAsyncStatus_Success:
             raise SculptError("the GPU stopped responding; restart the program")
         try:
-            mapped = lib.wgpuBufferGetMappedRange(buffer, 0, size)
+            mapped = (lib.wgpuBufferGetConstMappedRange if is_read else lib.wgpuBufferGetMappedRange)(buffer, 0, size)
             self._ffi.memmove(*((data, mapped) if is_read else (mapped, data)), size)
         finally:
             lib.wgpuBufferUnmap(buffer)

@@ -43,11 +43,23 @@ class Pool:
         self._free[page] = list(range(used + self._slot_bytes, page.size, self._slot_bytes))
         return Slot(page, used)
 
+    def take_many(self, count: int) -> list[Slot]:
+        """All of them, or none."""
+        slots: list[Slot] = []
+        try:
+            for _ in range(count):
+                slots.append(self.take())
+        except BaseException:
+            for slot in slots:
+                self.give(slot)
+            raise
+        return slots
+
     def give(self, slot: Slot) -> None:
         heapq.heappush(self._free[slot.page], slot.start)
 
     def shrink(self) -> None:
-        """Drops wholly unused pages, but for a first one."""
-        for page, starts in list(self._free.items())[1:]:
-            if len(starts) * self._slot_bytes == page.size:
+        """Drops wholly unused pages. A small one is kept, since the next stroke would make it again."""
+        for page, starts in list(self._free.items()):
+            if len(starts) * self._slot_bytes == page.size > _PAGE_BYTES // 2:
                 del self._free[page]

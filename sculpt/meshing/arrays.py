@@ -18,7 +18,7 @@ from sculpt.meshing.cubes import BLOCK_JOB, RUN, VOLUME, Cubes, Layout, Samples
 from sculpt.meshing.vertex import TRIANGLE_BYTES, UNPACK_MIRRORED, VERTEX_BYTES, read_vertices
 
 _SLAB_SAMPLES = 1 << 22
-_MOST_IN_PLANE = 2560**2
+_MOST_IN_PLANE = 1536**2  # The edge lists of three planes fill one binding.
 _WORDS = 32
 _PACK = Struct("Pack", samples=i32, level=f32)
 _SIGNS = Kernel("meshing/signs.wgsl", LATTICE, _PACK, Constants(WORDS=_WORDS))
@@ -39,7 +39,7 @@ def march(volume: object, level: object, spacing: object) -> Triangles:
     axes = np.roll([0, 1, 2], -shift)
     array = array.transpose(axes)
     if _plane(array.shape) > _MOST_IN_PLANE:
-        raise SculptError(f"a volume of {array.shape} is too large: mesh it in parts of under 2560 samples a side")
+        raise SculptError(f"a volume of {array.shape} is too large: mesh it in parts of at most 1536 samples a side")
     gpu = device.current()
     with gpu.guard:
         mesh = _march(gpu, array, level, tuple(stretch[axis] for axis in axes[::-1]))
@@ -136,8 +136,12 @@ def _upload(gpu: Gpu, slab: np.ndarray, level: float, broken: Buffer) -> Samples
 def _scale(array: np.ndarray, level: float) -> float:
     """A power of two that brings values in extreme units into the middle of Float32's range."""
     some = array[tuple(slice(None, None, n // 16 + 1) for n in array.shape)]
-    exponent = math.frexp(max(abs(float(some.max()) - level), abs(float(some.min()) - level)))[1]
-    return 2.0**-exponent if 40 < abs(exponent) < 1000 else 1.0
+    with np.errstate(all="ignore"):
+        sizes = np.abs(np.subtract(some, level, dtype=np.float64))
+    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
+    # Only if all are extreme: a few may just be markers for "far away".
+    extreme = sizes.size and (sizes.max() < 2.0**-40 or sizes.min() > 2.0**40)
+    return 2.0 ** -max(math.frexp(sizes.max() if sizes.max() < 1 else sizes.min())[1], -1000) if extreme else 1.0
 
 
 def _from_level(slab: np.ndarray, level: float, scale: float) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, NEIGHBOURS, STORED, Part
-from sculpt.field.tiles import PAGE_TILES
+from sculpt.field.tiles import PAGE_TILES, tile_place
 from sculpt.field.workspace import TRANSFER, Transfer, frame
 from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.memory import DRAWABLE, Buffer
@@ -72,7 +72,7 @@ class Patches:
             x0, x1 = x - 4 if x else 0, x + nx + 4 if x + nx < STORED else STORED
             z0, z1 = z - 1 if z > 1 else 1, z + nz + 1 if z + nz <= CELLS else CELLS + 2
             if z0 < z1:
-                page = (key[2] * lattice.nx + key[0]) // PAGE_TILES
+                page, _ = tile_place(lattice.nx, key[0], key[2])
                 parts[page].append(Part(key, 0, x0, 0, z0, x1 - x0, 1, z1 - z0))
         place = frame(lattice, lattice.ground)
         for page, some in parts.items():
@@ -90,11 +90,11 @@ class Patches:
         lattice = self._field.lattice
         shown = self.masks != VOLUME_COLUMN
         cz, cx = np.nonzero(shown if wanted is None else shown & wanted)
-        page, index = np.divmod(cz * lattice.nx + cx, PAGE_TILES)
+        page, vertex = tile_place(lattice.nx, cx, cz)
         width = np.minimum(lattice.cols - 1 - cx * CELLS, CELLS)
         depth = np.minimum(lattice.rows - 1 - cz * CELLS, CELLS)
         labels = np.ravel_multi_index((page, width, depth, self.masks[cz, cx]), (1 << 11, 128, 128, 512))
         for label, first in zip(*np.unique(labels, return_index=True), strict=True):
             outline = Outline(int(width[first]), int(depth[first]), int(self.masks[cz[first], cx[first]]))
             if len(outline_triangles(outline)):
-                yield int(page[first]), outline, index[labels == label] * STORED**2
+                yield int(page[first]), outline, vertex[labels == label]

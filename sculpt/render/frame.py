@@ -7,7 +7,7 @@ import numpy as np
 import wgpu
 
 from sculpt.errors import SculptError
-from sculpt.field.lattice import CELLS
+from sculpt.field.lattice import CELLS, Lattice
 from sculpt.geometry.camera import Camera, parallel
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.native import is_on
@@ -19,9 +19,8 @@ SUN = np.array([0.8, 0.5, 0.33]) / np.linalg.norm([0.8, 0.5, 0.33])
 """Toward the sun, which stands a little south of east."""
 
 
-def bounds(mesher: Mesher) -> tuple[np.ndarray, np.ndarray]:
-    """The low and high corners, in metres, of a box round the whole surface."""
-    lattice, heights = mesher.field.lattice, mesher.column_ranges()
+def bounds(lattice: Lattice, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high corners, in metres, of a box round the world and all those heights."""
     far = np.array([lattice.cols - 1, lattice.rows - 1]) * lattice.cell_size
     return np.array([0, heights.min(), 0]), np.array([far[0], heights.max(), far[1]])
 
@@ -37,7 +36,7 @@ def draw(mesher: Mesher, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView
     except wgpu.GPUError as error:
         raise SculptError(f"cannot draw into {formats[0]} and {formats[1]}; try rgba8unorm and depth32float") from error
 
-    low, high = bounds(mesher)
+    low, high = bounds(mesher.field.lattice, mesher.column_ranges())
     span = float(np.linalg.norm(high - low))
     # Shadows cover what is round the target, or the whole world if that is no larger.
     radius, centre = max(1.3 * camera.distance, 2 * CELLS * cell), np.clip(camera.target, low, high)
@@ -58,7 +57,7 @@ def draw(mesher: Mesher, colour: wgpu.GPUTextureView, depth: wgpu.GPUTextureView
         *np.concatenate([matrix.T.ravel() for matrix in matrices]),
         *(int(anchor[0]), int(anchor[2]), origin[1], cell),
         *(*(camera.position - origin), 0.035 / max(span, camera.distance), *SUN, radius),
-        *(lowest - origin[1], max(highest, lowest + CELLS * cell) - origin[1]),
+        *(lowest - origin[1], (highest if highest > lowest else lowest + CELLS * cell) - origin[1]),
     )
     gpu.write(shared.scene, np.frombuffer(scene, np.uint8))
 
@@ -104,5 +103,9 @@ def _check_targets(gpu: Gpu, colour: wgpu.GPUTextureView, depth: wgpu.GPUTexture
             raise SculptError(f"{name} is on another device; call sculpt.use_device(device) before making the world")
         if not view.texture.usage & wgpu.TextureUsage.RENDER_ATTACHMENT:
             raise SculptError(f"{name}'s texture must be made with the RENDER_ATTACHMENT usage")
+        try:
+            view.texture.create_view()  # The only way to ask. Submitting a destroyed texture aborts the process.
+        except wgpu.GPUError as error:
+            raise SculptError(f"{name}'s texture has been destroyed; pass a view of the current one") from error
     if (colour.size, colour.texture.sample_count) != (depth.size, depth.texture.sample_count):
         raise SculptError("color_view and depth_view must have the same size and sample count")

@@ -4,6 +4,7 @@ import numpy as np
 
 from sculpt import checks
 from sculpt.errors import SculptError
+from sculpt.field.survey import settle
 from sculpt.geometry.camera import Camera, framing
 from sculpt.meshing.mesher import Mesher
 from sculpt.render.frame import bounds, draw
@@ -11,6 +12,7 @@ from sculpt.render.frame import bounds, draw
 _SAMPLES = 4
 _MOST_PIXELS = 8192
 _ROW_ALIGNMENT = 256
+_BAND_ROWS = 512
 
 
 def checked_size(size: object) -> tuple[int, int]:
@@ -23,7 +25,11 @@ def checked_size(size: object) -> tuple[int, int]:
 
 def render(mesher: Mesher, camera: Camera | None, width: int, height: int) -> np.ndarray:
     """RGBA uint8 in sRGB, as [row, col, 4]."""
-    gpu = mesher.field.gpu
+    field, gpu = mesher.field, mesher.field.gpu
+    if not camera:
+        if not field.edit:
+            settle(field)
+        camera = framing(*bounds(field.lattice, field.tiles.ranges()), width / height)
     gpu.memory.require("the picture", width * height * (8 * _SAMPLES + 12), "use a smaller size")
     colour, depth, resolved = (
         gpu.device.create_texture(size=(width, height, 1), format=kind, sample_count=samples, usage=usage)
@@ -37,15 +43,19 @@ def render(mesher: Mesher, camera: Camera | None, width: int, height: int) -> np
         mesher,
         colour.create_view(),
         depth.create_view(),
-        camera or framing(*bounds(mesher), width / height),
+        camera,
         True,
     )
     resolve = {"view": colour.create_view(), "resolve_target": resolved.create_view()}
     row = 4 * width + -4 * width % _ROW_ALIGNMENT
-    pixels = gpu.memory.buffer("picture", row * height)
     with gpu.rendering() as encoder:
         encoder.begin_render_pass(color_attachments=[{**resolve, "load_op": "load", "store_op": "discard"}]).end()
-        encoder.copy_texture_to_buffer(
-            {"texture": resolved}, {"buffer": pixels.raw, "bytes_per_row": row}, (width, height, 1)
-        )
-    return np.ascontiguousarray(gpu.read(pixels, np.uint8, row * height).reshape(height, -1, 4)[:, :width])
+    picture = np.empty((height, width, 4), np.uint8)
+    for top in range(0, height, _BAND_ROWS):
+        rows = min(height - top, _BAND_ROWS)
+        pixels = gpu.memory.scratch("picture", row * rows)
+        with gpu.rendering() as encoder:
+            source = {"texture": resolved, "origin": (0, top, 0)}
+            encoder.copy_texture_to_buffer(source, {"buffer": pixels.raw, "bytes_per_row": row}, (width, rows, 1))
+        picture[top : top + rows] = gpu.read(pixels, np.uint8, row * rows).reshape(rows, -1, 4)[:, :width]
+    return picture

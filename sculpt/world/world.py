@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -178,13 +179,17 @@ class World:
             )
             return Stats(*counts, field.gpu.memory.used)
 
-    def remesh(self) -> Remeshed:
+    def remesh(self, camera: None = None) -> Remeshed:
         """Brings the drawable meshes up to date, and waits for the GPU. Calls that need them do this themselves."""
+        if camera is not None:
+            raise SculptError("meshes are always at full resolution, so remesh takes no camera")
         with self._reading() as mesher:
             return mesher.remesh(wait=True)
 
-    def mesh(self, *, closed: bool = False) -> Mesh:
-        """The whole surface at full resolution. `closed` adds walls and a base, making it a solid."""
+    def mesh(self, lod: int = 0, closed: bool = False) -> Mesh:
+        """The whole surface. `closed` adds walls and a base, making it a solid."""
+        if not isinstance(lod, (int, np.integer)) or lod != 0:
+            raise SculptError("lod must be 0, which is full resolution; for fewer triangles, resample the world")
         with self._reading() as mesher:
             mesher.remesh()
             surface = collect(mesher)
@@ -224,16 +229,17 @@ class World:
         if self._mesher:
             field = self._mesher.field
             with field.gpu.guard:
-                if field.edit:
-                    field.edit.roll_back()
-                self._mesher, field.is_closed = None, True
-                field.gpu.wait()
+                self._mesher = None
+                field.close()
 
     def __enter__(self) -> "World":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise SculptError("a world lives on the GPU and cannot be copied or pickled; pass its heights() or mesh()")
 
     def __repr__(self) -> str:
         return f"<World of {self.shape[0]} x {self.shape[1]} samples, {self.cell_size:g} m apart>"

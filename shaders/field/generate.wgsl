@@ -31,7 +31,7 @@ fn massif(at: vec2f) -> vec2f {
     let spurs = crest(next_octave(p), 5u);
     let ranges = uplift * (main * main * (0.7 + 0.5 * spurs * spurs) + 0.1 * spurs + 0.12);
     let plains = 0.035 * noise(next_octave(p), seed(6u)) + 0.04 * broad;
-    let seabed = 0.03 * tanh(8.0 * inland) + 0.06 * min(inland, 0.0) - 0.012;
+    let seabed = 0.03 * tanh(max(8.0 * inland, -10.0)) + 0.06 * min(inland, 0.0) - 0.012;
     return vec2f(ranges + mix(plains, seabed, land.island), ranges);
 }
 

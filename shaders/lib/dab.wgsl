@@ -11,6 +11,12 @@ struct Offsets {
     yz: vec2f,
 }
 
+// Whether samples at these squared distances are strictly inside the dab's own box. A batch visits samples
+// beyond it, and a square root that is a little low must not change them.
+fn in_reach(squared: vec4f) -> vec4<bool> {
+    return squared < vec4f(this_pass.reach * this_pass.reach * 0.999999);
+}
+
 fn offsets(dab: Dab, at: vec3i) -> Offsets {
     let whole = at - dab.anchor;
     return Offsets(vec4f(whole.x + LANES) - dab.start.x, vec2f(whole.yz) - dab.start.yz);

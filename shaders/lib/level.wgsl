@@ -1,6 +1,28 @@
-// Heights in fixed point. One multiplication, so that every shader gets the same whole number.
+// Heights in fixed point.
+
+// The product, rounded, from whole numbers alone. So every shader on every device gets the same level, and
+// far from zero, where a float's step is more than a unit, no two heights share one.
 fn level_of(metres: f32, units_per_metre: f32) -> i32 {
-    return i32(round(metres * units_per_metre));
+    let bits = bitcast<vec2u>(vec2f(abs(metres), units_per_metre));
+    let high = ((bits >> vec2u(16u)) & vec2u(0x7fu)) | vec2u(0x80u);
+    let low = bits & vec2u(0xffffu);
+    let top = ((high.x * high.y) << 16u) + high.x * low.y + low.x * high.y + ((low.x * low.y) >> 16u);
+    let shift = 283 - i32((bits.x >> 23u) + (bits.y >> 23u));
+    let size = select(i32(((top >> u32(clamp(shift, 1, 31))) + 1u) >> 1u), 0, shift > 31);
+    return select(size, -size, metres < 0.0);
+}
+
+// The height that has this level, or failing that the nearest one.
+fn height_of_level(level: i32, units_per_metre: f32) -> f32 {
+    let guess = f32(level) / units_per_metre;
+    var best = guess;
+    for (var step = -4; step <= 4; step++) {
+        let other = bitcast<f32>(bitcast<i32>(guess) + select(step, 0, level == 0));
+        if abs(level_of(other, units_per_metre) - level) < abs(level_of(best, units_per_metre) - level) {
+            best = other;
+        }
+    }
+    return best;
 }
 
 // The highest solid sample under ground at `level`. A sample exactly on the ground is air.

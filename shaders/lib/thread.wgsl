@@ -9,11 +9,6 @@ fn thread_index(thread: Thread) -> i32 {
     return i32(thread.id.x + thread.id.y * thread.groups.x * GROUP);
 }
 
-// Invocations for each job: the stride of a loop that shares a job's items between them.
-fn thread_count(thread: Thread) -> i32 {
-    return i32(thread.groups.x * thread.groups.y * GROUP);
-}
-
 // (i % n, i / n) for quotients below 2^21. Integer division has no vector instruction, on a GPU or a CPU.
 fn split(i: i32, n: i32) -> vec2i {
     let guess = i32((f32(i) + 0.5) / f32(n));

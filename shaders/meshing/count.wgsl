@@ -1,8 +1,7 @@
 // Finds the crossed edges and surface cells of a whole row at once, and numbers them within their run.
-// One invocation a run. Reads: signs. Writes: lists, rows, totals (16 bits each of vertices, triangles
+// One invocation a run. Reads: signs (see `lib/signs.wgsl`). Writes: lists, rows, totals (16 bits each of vertices, triangles
 // and cells).
 #include "lib/runs.wgsl"
-#include "lib/signs.wgsl"
 
 @group(0) @binding(2) var<uniform> cases: array<vec4u, 256>;
 @group(0) @binding(3) var<storage> signs: array<u32>;

@@ -50,10 +50,10 @@ fn albedo(place: vec3f, normal: vec3f, sky: f32) -> vec3f {
     let mottle = noise(cells.xz / 37.0, 1u) + 0.5 * noise(cells.xz / 7.0, 2u);
     let grain = noise(vec2f(cells.y / 5.0 + 1.5 * mottle, dot(cells.xz, vec2f(0.083, 0.071))), 3u);
     let altitude = (place.y - scene.lowest) / max(scene.highest - scene.lowest, 1e-9) + 0.12 * mottle;
-    let grass = mix(vec3f(0.05, 0.1, 0.02), vec3f(0.13, 0.135, 0.04), saturate(0.25 + 0.6 * mottle + 0.7 * altitude));
+    let grass = mix(vec3f(0.04, 0.09, 0.02), vec3f(0.24, 0.2, 0.08), saturate(0.12 + 0.2 * mottle + altitude));
     let rock = mix(vec3f(0.2, 0.125, 0.075), vec3f(0.19, 0.17, 0.15), saturate(1.3 * altitude)) * (1.0 + 0.5 * grain);
     let level = smoothstep(0.6, 0.8, normal.y + 0.07 * mottle - 0.1 * smoothstep(0.5, 1.0, altitude));
-    return mix(rock, grass, level * saturate(1.6 * sky));
+    return mix(rock, grass, level * smoothstep(0.0, 0.35, sky));
 }
 
 fn surface_at(place: vec3f, normal: u32) -> Surface {

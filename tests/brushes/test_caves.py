@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sculpt import Add, Carve, Flatten, Lower, Raise, World
+from sculpt import Add, Carve, Flatten, Lower, Raise, Smooth, World
 from tests.meshes import assert_closed
 from tests.worlds import assert_copies_agree, promote, rolling, samples
 
@@ -83,3 +83,61 @@ def test_chunks_follow_the_ground_up_and_down(amount):
     promote(world)
     assert_copies_agree(world)
     assert_closed(world.mesh(closed=True))
+
+
+def test_a_slid_crater_keeps_its_shape():
+    world = World.from_heights(np.full((70, 70), 20.0))
+    world.apply(Carve(12), (35, 24, 35))
+    world.apply(Raise(200, 3.5, hardness=0.9), (35, 35))
+    vertices = world.mesh().vertices
+    bowl = vertices[vertices[:, 1] < 21.5]
+    assert len(bowl) > 300
+    assert abs(np.linalg.norm(bowl - (35, 27.5, 35), axis=1) - 12).max() < 0.05
+
+
+def test_ground_that_rises_and_falls_again_in_one_stroke_leaves_nothing_behind():
+    heights = np.zeros((70, 70))
+    heights[35, 35] = 900
+    digests = []
+    for watched in (False, True):
+        world = promote(World.from_heights(heights), [(0, 0)])
+        with world.stroke(Smooth(12, 1)) as stroke:
+            stroke.to((35, 35))
+            for _ in range(12):
+                stroke.dab()
+                if watched:
+                    world.remesh()
+            stroke.to((35, 20))
+        digests.append(world.digest())
+    assert digests[0] == digests[1]
+
+
+def test_a_stroke_up_a_long_steep_slope_touches_only_the_ground():
+    world = promote(World.from_heights(np.tile(5.0 * np.arange(1025), (33, 1))))
+    world.apply(Raise(4, 1, accumulate=False), [(10, 16), (1010, 16)])
+    assert world.height_at((1000, 16)) == pytest.approx(5001, abs=0.01)
+
+
+def test_smooth_does_not_dam_a_tunnel_mouth():
+    world = World.from_heights(np.full((129, 129), 10.3))
+    world.apply(Raise(45, 28), (64, 60))
+    world.apply(Carve(7), [(64, 16, 10), (64, 16, 120)])
+    floor = [(64, z) for z in range(70, 95)]
+    before = world.height_at(floor, below=20)
+    world.apply(Smooth(12), [(50, 85), (78, 85)])
+    assert abs(world.height_at(floor, below=20) - before).max() < 1
+    assert_closed(world.mesh(closed=True))
+
+
+def test_smooth_ignores_floating_rock_and_deep_tunnels():
+    plain, caved = World.from_heights(rolling()), World.from_heights(rolling())
+    caved.apply(Carve(7), TUNNEL)
+    for world in (plain, caved):
+        world.apply(Smooth(30, 1), [(50, 60), (80, 70)])
+    assert abs(caved.heights() - plain.heights()).max() < 0.001
+
+    world = World.from_heights(np.full((65, 65), 0.3))
+    world.apply(Add(4), (32, 30, 32))
+    world.apply(Smooth(20, 1), (32, 32))
+    heights = world.heights()
+    assert ((abs(heights - 0.3) < 0.001) | (heights > 29)).all()

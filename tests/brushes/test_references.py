@@ -20,11 +20,11 @@ HEIGHT_BRUSHES = {
     ),
 }
 STENCIL_BRUSHES = {
-    "Inflate": (lambda **k: Inflate(11, 0.7, **k), lambda f, w: reference.offset(f, w, 0.7)),
-    "Deflate": (lambda **k: Deflate(11, 0.7, **k), lambda f, w: reference.offset(f, w, -0.7)),
+    "Inflate": (lambda **k: Inflate(11, 0.7, **k), lambda f, w, b: reference.offset(f, w, 0.7, b)),
+    "Deflate": (lambda **k: Deflate(11, 0.7, **k), lambda f, w, b: reference.offset(f, w, -0.7, b)),
     "SmoothVolume": (
         lambda **k: SmoothVolume(11, 0.8, 2, **k),
-        lambda f, w: reference.laplacian(reference.laplacian(f, 0.8 * w), 0.8 * w),
+        lambda f, w, b: reference.laplacian(reference.laplacian(f, 0.8 * w), 0.8 * w),
     ),
 }
 LEVELS = np.arange(-28, 29)
@@ -85,7 +85,7 @@ def test_stencil_brush(name, options, path):
 
     near = np.s_[:, 12:-12, 40:]  # Holds the whole footprint.
     expected = before.copy()
-    expected[near] = reference.stroke(before[near], lattice[near], brush, points, dab)
+    expected[near] = reference.stroke(before[near], lattice[near], brush, points, lambda f, w: dab(f, w, brush))
     assert abs(expected - before).max() > 0.1
     np.testing.assert_allclose(samples(world, LEVELS), expected, atol=1e-4, rtol=0)
     outside = reference.capsules(reference.ground_points(world.shape), points[:, ::2], 11 + 4) > 0
@@ -125,13 +125,13 @@ def test_flatten_defaults_to_the_ground_under_the_first_point():
 
 
 @pytest.mark.parametrize("slope", [0, 1, 3])
-@pytest.mark.parametrize("amount", [0.2, 1, 3])
+@pytest.mark.parametrize(("radius", "amount"), [(16, 0.2), (16, 1), (16, 3), (16, 8), (4, 2), (3, 1)])
 @pytest.mark.parametrize("kind", [Inflate, Deflate])
-def test_a_first_gradual_dab_moves_the_surface_by_amount_times_weight(kind, amount, slope):
+def test_a_first_gradual_dab_moves_the_surface_by_amount_times_weight(kind, radius, amount, slope):
     world = World.from_heights(np.tile(slope * np.arange(80.0) + 0.3, (80, 1)))
     normal = np.array([-slope, 1, 0]) / np.hypot(slope, 1)
     centre = np.array([40, slope * 40 + 0.3, 40])
-    world.apply(kind(16, amount), centre)
-    for aside, w in ((0, 1), (8, 0.5)):
+    world.apply(kind(radius, amount), centre)
+    for aside, w in ((0, 1), (radius / 2, 0.5)):
         moved = 10 - world.raycast(centre + (0, 0, aside) + 10 * normal, -normal).distance
         assert moved == pytest.approx((1 if kind is Inflate else -1) * amount * w, rel=0.2)

@@ -20,7 +20,7 @@ def assert_tunnel_and_arch(world):
     sculpture = Sculpture(world)
     for brush, path in sculpture.strokes():
         world.apply(brush, path)
-    for inside in sculpture.openings():
+    for inside in (sculpture.at(-0.9, 0.3, 0.2), sculpture.at(1.15, 0.4, 0.3)):
         hits = world.raycast(inside, [(0, 1, 0), (0, -1, 0), np.subtract(sculpture.camera().position, inside)])
         assert world.distance(inside) > 0 and hits.hit[:2].all()
         assert hits.distance[2] > np.linalg.norm(inside - sculpture.camera().position)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sculpt import Add, Carve, Raise, World
+from sculpt import Add, Carve, Deflate, Raise, World
 from sculpt.field.dirty import blocks_near
 from sculpt.field.lattice import CHUNK_BYTES, Lattice
 from sculpt.geometry.box import Box
@@ -52,6 +52,13 @@ def test_promotion_fills_the_volume_and_keeps_the_heights(steepness):
     assert_copies_agree(world)
 
 
+@pytest.mark.parametrize(("level", "cell"), [(2000, 0.1), (-40_000, 0.7), (3000, 0.3), (300, 0.3)])
+def test_promotion_keeps_heights_far_from_zero(level, cell):
+    heights = (rolling((70, 70)).astype(float) * cell + level).astype(np.float32)
+    world = promote(World.from_heights(heights, cell))
+    assert abs(world.heights() - heights).max() < 0.0005 * cell
+
+
 def test_a_volume_brush_promotes_what_it_comes_near_and_no_more():
     for x, columns in ((64 - 5 - 4 - 2, 1), (64 - 5 - 4 - 1.9, 2)):
         world = World.from_heights(np.zeros((200, 200)))
@@ -84,11 +91,12 @@ def test_the_inside_of_a_huge_cavern_costs_nothing():
 
 
 def test_a_column_promoted_beside_a_removed_tower_agrees_with_it():
-    heights = np.zeros((65, 129))
-    heights[20:40, 50:62] = 200
-    world = promote(World.from_heights(heights), [(0, 0)])
-    world.apply(Carve(12), [(45, 210, 30), (45, 20, 30)])
-    world.apply(Raise(30, -200, hardness=0.9), (50, 30))
+    heights = np.zeros((65, 193))
+    heights[31:34, 67] = 60
+    world = World.from_heights(heights)
+    world.apply(Deflate(28, 2, hardness=1), [(94.1, 66, 32), (94.1, 0, 32)])
+    world.apply(Raise(3), (180, 30))
+    assert world.heights()[32, 67] < 5 and (0, 0) not in field_of(world).chunks.columns
     promote(world)
     assert_copies_agree(world)
 

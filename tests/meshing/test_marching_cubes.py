@@ -6,6 +6,7 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkMarchingCubes
 
 from sculpt import Mesh, SculptError, marching_cubes
+from sculpt.gpu import device
 from sculpt.meshing import arrays
 from tests.meshes import areas, assert_closed, assert_same, volume
 
@@ -114,6 +115,18 @@ def test_any_dtype_and_layout():
         np.testing.assert_allclose(scaled.normals, expected.normals, atol=1e-3)
 
 
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_a_marker_for_far_away_changes_nothing(unit):
+    field = (ball((40, 40, 40), (19.3, 20.1, 20), 10) * unit).astype(np.float32)
+    assert_same(marching_cubes(np.where(field > 5 * unit, np.finfo(np.float32).max, field)), marching_cubes(field))
+
+
+def test_the_widest_allowed_plane_fits():
+    side = int(arrays._MOST_IN_PLANE**0.5) + 1
+    field = np.broadcast_to(np.arange(side, dtype=np.float32) - 7.5, (4, side, side))
+    assert len(arrays._march(device.current(), field, 0.0, (1.0, 1.0, 1.0)).triangles) == 2 * 3 * (side - 1)
+
+
 @pytest.mark.parametrize("place", [(0, 0, 0), (3, 17, 2), (4, 19, 6)])
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
 def test_non_finite_samples_are_refused(bad, place):
@@ -133,7 +146,7 @@ def test_non_finite_samples_are_refused(bad, place):
         ((np.zeros((4, 4, 4)), np.nan), "level"),
         ((np.zeros((4, 4, 4)), 0, 0), "spacing"),
         ((np.zeros((4, 4, 4)), 0, (1, 2)), "spacing"),
-        ((np.broadcast_to(0.0, (9000, 9000, 9000)),), "too large"),
+        ((np.broadcast_to(0.0, (1700, 1700, 1700)),), "too large"),
     ],
 )
 def test_bad_arguments(arguments, cause):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sculpt import Add, Carve, Inflate, Noise, Raise, Smooth, World
+from sculpt.meshing import strips
 from tests.meshes import assert_same, corners
 from tests.worlds import promote, remeshed_from_scratch, rolling
 
@@ -93,7 +94,7 @@ def test_edits_at_every_offset_from_a_border_reach_all_that_they_show_in(volume)
 
 
 def test_memory_stays_flat_over_many_edits():
-    world = promote(World.from_heights(rolling((129, 129))))
+    world = promote(World.from_heights(rolling((129, 193))))
     rng, used = np.random.default_rng(0), []
     for _ in range(6):
         for point in rng.uniform((10, 15, 10), (118, 30, 118), (150, 3)):
@@ -101,5 +102,17 @@ def test_memory_stays_flat_over_many_edits():
             world.remesh()
         used.append(len(world._mesher.pieces.pages))
     assert max(used) <= 3
+    pieces = world._mesher.pieces
+    assert sum(page.live for page in pieces.pages.values()) == pieces.table()["vertices"].sum()
     mesh = world.mesh()
     assert_same(remeshed_from_scratch(world).mesh(), mesh)
+
+
+def test_strips_too_large_for_one_buffer_are_made_in_turns(monkeypatch):
+    whole = promote(World.from_heights(rolling((193, 193))), [(1, 1)]).mesh()
+    monkeypatch.setattr(strips, "BINDING_BYTES", 8000)
+    world = promote(World.from_heights(rolling((193, 193))), [(1, 1)])
+    sizes, reserve = [], world._mesher.pieces.reserve
+    monkeypatch.setattr(world._mesher.pieces, "reserve", lambda *size: sizes.append(size[0]) or reserve(*size))
+    assert_same(world.mesh(), whole)
+    assert len(sizes) > 4 and max(sizes[1:]) <= 500

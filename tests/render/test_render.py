@@ -41,6 +41,13 @@ def test_the_default_picture_frames_the_world(tmp_path):
     assert land.mean() > 0.12 and not land[[0, -1]].any() and not land[:, [0, -1]].any()
 
 
+def test_a_hidden_edit_does_not_move_the_default_camera():
+    world = World.from_heights(rolling())
+    before = world.render(size=SIZE).astype(int)
+    world.apply(Carve(5), (70, -100, 70))
+    assert np.percentile(abs(world.render(size=SIZE) - before), 99) <= 4
+
+
 def test_drawn_depth_is_where_rays_hit(host):
     world = World.from_heights(rolling())
     world.apply(Carve(7), [(30, 20, 100), (40, 15, 20)])
@@ -117,7 +124,10 @@ def test_bad_targets_are_refused_and_lose_no_edit(host):
         format="rgba8unorm",
         usage=wgpu.TextureUsage.COPY_SRC | wgpu.TextureUsage.TEXTURE_BINDING,
     )
+    destroyed = targets(host)
+    destroyed[0].texture.destroy()
     for cause, views in (
+        ("destroyed", destroyed),
         ("texture view", (colour.texture, depth)),
         ("same size", (colour, targets(host, size=(8, 8))[1])),
         ("cannot draw", (depth, colour)),

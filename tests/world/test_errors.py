@@ -1,5 +1,7 @@
 """What a user can get wrong gives a quick SculptError that names the cause, and changes nothing."""
 
+import copy
+import gc
 import os
 import signal
 import subprocess
@@ -11,6 +13,7 @@ import pytest
 
 from sculpt import (
     Add,
+    Brush,
     Camera,
     Carve,
     Flatten,
@@ -25,6 +28,7 @@ from sculpt import (
 )
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import Memory
+from sculpt.gpu.pool import Pool
 from tests.meshes import assert_closed, assert_same
 from tests.worlds import assert_copies_agree, field_of, rolling
 
@@ -43,6 +47,11 @@ MISTAKES = [
     ("hardness", lambda w: Raise(5, hardness=2)),
     ("spacing", lambda w: Raise(5, spacing=0)),
     ("expected a brush", lambda w: w.apply(Raise, (1, 1))),
+    ("expected a brush", lambda w: w.apply(Brush(3), (1, 1))),
+    ("lod must be 0", lambda w: w.mesh(lod=1)),
+    ("limit of 65536 cells", lambda w: w.apply(Add(900_000), (1, 1))),
+    ("cannot be copied", copy.deepcopy),
+    ("no camera", lambda w: w.remesh(Camera((0, 9, 0), (1, 0, 1)))),
     ("resample=0.1", lambda w: w.apply(Carve(0.4), (1, 1))),
     ("NaN", lambda w: w.apply(Raise(5), [(1, 1), (9, 9), (NAN, 1)])),
     ("infinite", lambda w: w.apply(Carve(5), (1, INF, 1))),
@@ -102,13 +111,52 @@ def test_mistake(world, cause, mistake):
     assert world.digest() == digest
 
 
-def test_a_brush_too_large_for_memory_is_refused_before_it_starts(monkeypatch):
-    world = World.from_heights(np.zeros((2049, 2049)))
+@pytest.mark.parametrize(("side", "radius"), [(2049, 900), (129, 20_000)])
+def test_a_brush_too_large_for_memory_is_refused_before_it_starts(monkeypatch, side, radius):
+    world = World.from_heights(np.zeros((side, side)))
     memory, digest = field_of(world).gpu.memory, world.digest()
     monkeypatch.setattr(memory, "limit", memory.used + 10**9)
-    monkeypatch.setattr(Memory, "buffer", lambda *_: pytest.fail("it began to allocate"))
+    monkeypatch.setattr(Pool, "take", lambda *_: pytest.fail("it began to make chunks"))
     with pytest.raises(SculptError, match="device memory"):
-        world.apply(Carve(900), (1000, 0, 1000))
+        world.apply(Carve(radius), (side / 2, 0, side / 2))
+    assert world.digest() == digest
+
+
+def test_a_small_brush_still_works_after_a_large_one_ran_out_of_memory(monkeypatch):
+    world = World.from_heights(np.zeros((2049, 2049)))
+    memory = field_of(world).gpu.memory
+    memory.drop_scratch()
+    gc.collect()
+    monkeypatch.setattr(memory, "limit", memory.used + 12_000_000)
+    with pytest.raises(SculptError, match="device memory"):
+        world.apply(Raise(1000), (1000, 1000))
+    world.apply(Raise(2), (1000, 1000))
+    assert world.height_at((1000, 1000)) == 1
+
+
+def test_heights_cannot_leave_the_lattice_from_a_floating_island():
+    world = World.from_heights(np.zeros((9, 9)))
+    world.apply(Add(20), (4, 65_000, 4))
+    with pytest.raises(SculptError, match="limit of 65536"):
+        world.apply(Raise(50, 2000), (4, 4))
+
+
+def test_a_query_that_finds_the_open_stroke_impossible_says_so():
+    world = with_cave()
+    digest = world.digest()
+    with world.stroke(Raise(8, 5000)) as stroke:
+        stroke.to((30, 30))
+        with pytest.raises(SculptError, match="open stroke was cancelled"):
+            world.height_at((1, 1))
+    assert (stroke.bounds, world.digest()) == (None, digest)
+
+
+def test_ctrl_c_at_the_very_end_of_a_live_step_cancels_the_stroke(monkeypatch):
+    world = with_cave()
+    digest, stroke = world.digest(), world.stroke(Raise(8))
+    monkeypatch.setattr(Gpu, "start", lambda gpu: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        stroke.to((30, 30))
     assert world.digest() == digest
 
 
@@ -198,6 +246,7 @@ while caught < 150:
     except KeyboardInterrupt:
         caught += 1
 signal.signal(signal.SIGINT, signal.SIG_IGN)
+from sculpt.gpu.pool import Pool
 from tests.meshes import assert_closed
 assert_closed(world.mesh(closed=True))
 """

@@ -6,6 +6,7 @@ import rasterio
 import trimesh
 
 from sculpt import Carve, Raise, SculptError, SculptWarning, World
+from sculpt.gpu import device
 from tests.worlds import field_of, rolling
 
 
@@ -42,20 +43,24 @@ def test_a_finished_world_gives_its_memory_back_at_once(ending):
         world = World.from_heights(rolling())
         memory = field_of(world).gpu.memory
         world.apply(Carve(9), (64, 64))
-        world.apply(Raise(9), (64, 64))
+        with world.stroke(Raise(9)) as stroke:
+            stroke.to((64, 64))
         world.render(size=(32, 32))
         if ending == "close":
             world.close()
             with pytest.raises(SculptError, match="closed"):
                 world.heights()
         else:
-            del world
+            del world, stroke
+        memory.drop_scratch()
         return memory.used
 
     gc.collect()
     gc.disable()
     try:
-        assert used_after_one() == used_after_one()
+        used_after_one()  # What the device keeps for all worlds is made by the first.
+        before = device.current().memory.used
+        assert used_after_one() == before
     finally:
         gc.enable()
 
