@@ -106,7 +106,9 @@ def laplacian(field, w):
 
 def offset(field, w, amount, brush):
     """Outward for a positive amount."""
-    amount *= 1 + 0.6 * np.clip((brush.amount / brush.radius - brush.hardness) / (1 - brush.hardness), 0, 0.5) ** 2
+    amount *= (
+        1 + 0.6 * np.clip(((brush.amount + 0.5) / brush.radius - brush.hardness) / (1 - brush.hardness), 0, 0.5) ** 2
+    )
     steps = int(np.ceil(abs(amount) / 0.375))
     step, way = w * abs(amount) / steps, np.sign(amount)
     for _ in range(steps):

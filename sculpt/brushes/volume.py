@@ -68,7 +68,10 @@ class _Offset(VolumeBrush, SoftBrush):
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         # The surface slows as it leaves the dab's middle, so a deep dab runs up to 15% longer to make up for it.
-        depth = max(self.amount / self.radius - self.hardness, 0) / max(1 - self.hardness, 1e-6)
+        # The samples that move it are on average half a cell farther out still.
+        depth = max((self.amount + passes.cell_size / 2) / self.radius - self.hardness, 0) / max(
+            1 - self.hardness, 1e-6
+        )
         travel = self.amount * (1 + 0.6 * min(depth, 0.5) ** 2)
         if steps := math.ceil(travel / passes.cell_size / _SUBSTEP):
             step = replace(self, amount=travel / steps).packed

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from sculpt import Add, Carve, Flatten, Lower, Raise, Smooth, World
+from sculpt.brushes.passes import Passes
+from sculpt.brushes.path import make_dab
+from sculpt.field.edit import Edit
 from tests.meshes import assert_closed
-from tests.worlds import assert_copies_agree, promote, rolling, samples
+from tests.worlds import assert_copies_agree, field_of, promote, rolling, samples
 
 TUNNEL = [(10, -40, 60), (140, -43, 70)]
 
@@ -96,20 +99,14 @@ def test_a_slid_crater_keeps_its_shape():
 
 
 def test_ground_that_rises_and_falls_again_in_one_stroke_leaves_nothing_behind():
-    heights = np.zeros((70, 70))
-    heights[35, 35] = 900
-    digests = []
-    for watched in (False, True):
-        world = promote(World.from_heights(heights), [(0, 0)])
-        with world.stroke(Smooth(12, 1)) as stroke:
-            stroke.to((35, 35))
-            for _ in range(12):
-                stroke.dab()
-                if watched:
-                    world.remesh()
-            stroke.to((35, 20))
-        digests.append(world.digest())
-    assert digests[0] == digests[1]
+    world = promote(World.from_heights(np.zeros((70, 70))), [(0, 0)])
+    digest, field = world.digest(), field_of(world)
+    edit, dab = Edit(field, owner=world), make_dab((30, 0, 30), (30, 0, 30), 9, field.lattice.ground)
+    for brush in (Raise(9, 100, hardness=1), Lower(9, 100, hardness=1)):
+        brush.paint(Passes(edit, brush), [dab])
+        world.remesh()
+    edit.commit()
+    assert world.digest() == digest
 
 
 def test_a_stroke_up_a_long_steep_slope_touches_only_the_ground():
