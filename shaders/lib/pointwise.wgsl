@@ -70,9 +70,11 @@ fn reached(row: Row) -> vec2i {
 
 fn visit(row: Row) {
     let next = has_next(row);
-    var span = select(reached(row), vec2i(0, STORED), is_shared(row));
-    span.x = select(span.x, 0, row.first == 0);
+    let span = select(reached(row), vec2i(0, STORED), is_shared(row));
     let owned = select(STORED, CELLS, next.x) / 4;
     let is_copy = any(next.yz & (row.local.yz >= vec2i(CELLS)));
+    if row.first == 0 && span.x > 0 && !is_copy {
+        work[row.work] = bitcast<vec4f>(store[row.store]); // Out of reach, but its copies are still written.
+    }
     rewrite(row, max(span.x, row.first), select(min(min(span.y, row.last), owned), 0, is_copy));
 }

@@ -1,11 +1,6 @@
 // The one vertex format, 16 bytes: x and z in fixed-point cells, y in metres, and an octahedral normal.
 // Whole numbers make a border vertex the same from both sides, and as exact far from the origin as near it.
 
-// For a direction that is known not to point down.
-fn pack_upward_normal(direction: vec3f) -> u32 {
-    return pack2x16snorm(direction.xz * (1.0 / (abs(direction.x) + direction.y + abs(direction.z))));
-}
-
 fn pack_normal(direction: vec3f) -> u32 {
     let n = direction / (abs(direction.x) + abs(direction.y) + abs(direction.z));
     let folded = (1.0 - abs(n.zx)) * select(vec2f(1.0), vec2f(-1.0), n.xz < vec2f(0.0));

@@ -25,12 +25,11 @@ fn main(thread: Thread) {
     var h = store[quad];
     loop {
         let south = store[quad + ROW];
-        normals[quad] = vec4u(
-            ground_normal(world, line, h.x, vec2f(store[quad - 1].w, north.x), vec2f(h.y, south.x)),
-            ground_normal(world, line + vec2i(1, 0), h.y, vec2f(h.x, north.y), vec2f(h.z, south.y)),
-            ground_normal(world, line + vec2i(2, 0), h.z, vec2f(h.y, north.z), vec2f(h.w, south.z)),
-            ground_normal(world, line + vec2i(3, 0), h.w, vec2f(h.z, north.w), vec2f(store[quad + 1].x, south.w)),
-        );
+        let west = vec4f(store[quad - 1].w, h.xyz);
+        let east = vec4f(h.yzw, store[quad + 1].x);
+        let x = ground_lean(line.x + LANES, world.last.x, west, h, east);
+        let z = ground_lean(vec4i(line.y), world.last.y, north, h, south);
+        normals[quad] = ground_normals(x, z, world.cell_size);
         north = h;
         h = south;
         continuing {

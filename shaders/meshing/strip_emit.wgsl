@@ -14,7 +14,9 @@ fn line_vertex(strip: Strip, line: vec2i) -> vec4u {
     let after = vec2f(height_of(strip, line + vec2i(1, 0)), height_of(strip, line + vec2i(0, 1)));
     let height = height_of(strip, line);
     let at = strip.origin + line;
-    return make_vertex(at * UNIT, height, ground_normal(frame, at, height, before, after));
+    let x = ground_lean(at.xxxx, frame.last.x, before.xxxx, vec4f(height), after.xxxx);
+    let z = ground_lean(at.yyyy, frame.last.y, before.yyyy, vec4f(height), after.yyyy);
+    return make_vertex(at * UNIT, height, ground_normals(x, z, frame.cell_size).x);
 }
 
 // Its normal is from the cell's own corners: heights inside the volume column are only a record.
@@ -22,7 +24,7 @@ fn centre_vertex(strip: Strip, cell: vec2i) -> vec4u {
     let east = height_of(strip, cell + vec2i(1, 0));
     let south = height_of(strip, cell + vec2i(0, 1));
     let fall = height_of(strip, cell) - height_of(strip, cell + 1);
-    let normal = pack_upward_normal(vec3f(fall + south - east, 2.0 * frame.cell_size, fall + east - south));
+    let normal = pack_normal(vec3f(fall + south - east, 2.0 * frame.cell_size, fall + east - south));
     return make_vertex((strip.origin + cell) * UNIT + UNIT / 2, 0.5 * (east + south), normal);
 }
 
