@@ -1,5 +1,7 @@
 """Records work for one device, and is the one place that submits it."""
 
+import os
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -27,6 +29,11 @@ _BACKLOG_THREADS = 1 << 20
 _WORTH_A_SUBMIT = 800
 
 
+def _drain(native: Native, pid: int) -> None:
+    if os.getpid() == pid:  # A forked child has no driver threads to wait for.
+        native.wait()
+
+
 class Gpu:
     """Commands pile up in one encoder until a result is needed, so an edit and its remesh share a submit.
 
@@ -46,6 +53,8 @@ class Gpu:
         self._uniforms = bytearray()
         self._dispatches = self._threads = self._threads_submitted = 0
         self._busy = False
+        # A driver that is still at work when its libraries unload can crash the process on its way out.
+        weakref.finalize(self, _drain, self._native, os.getpid())
 
     def once(self, make: Callable[..., T], *arguments: Any) -> T:
         """`make(self, *arguments)`, called the first time and remembered for the life of the device."""

@@ -99,7 +99,8 @@ fn main(thread: Thread) {
     // Sample y of the moved cap lies t of the way from sample y + offset of the old one to the next.
     let offset = top_solid(1 - cap.shift);
     let t = f32(-cap.shift - offset * UNIT) / UNIT;
-    var window = vec4f(0.0, cap_sample(cap, first + offset - 1), cap_sample(cap, first + offset), cap_sample(cap, first + offset + 1));
+    let source = first + offset;
+    var window = vec4f(0.0, cap_sample(cap, source - 1), cap_sample(cap, source), cap_sample(cap, source + 1));
 
     // The two samples beside the new ground are set to cross exactly at it, so that no error builds up.
     let under = top_solid(now.level);

@@ -19,7 +19,8 @@ fn emit_vertex(vertex: i32) {
     let edge = unpack_edge(lists[number * LIST + vertex - plan[4 * number]]);
     let local = run.corner + vec3i(edge.xy, 0);
     let axis = vec3i(vec3i(edge.z) == vec3i(0, 1, 2));
-    vertices[runs.first_vertex + vertex] = edge_vertex(run.block.origin + local, run.block.address + dot(local, volume.strides), axis);
+    let address = run.block.address + dot(local, volume.strides);
+    vertices[runs.first_vertex + vertex] = edge_vertex(run.block.origin + local, address, axis);
 }
 
 // The vertex numbers of the x, y and z edges that start at a sample, and of the y and z edges of the next.

@@ -25,8 +25,10 @@ fn answer(ray: TileRay) -> vec4f {
         let south = cell + vec2i(0, 1);
         let b = corner(ray, south);
         let c = corner(ray, east);
-        let found = nearer_hit(nearer_hit(MISS, ray.direction, corner(ray, cell), b, c), ray.direction, c, b, corner(ray, cell + 1));
-        let in_strip = on_seam(cell, ray.mask) || on_seam(east, ray.mask) || on_seam(south, ray.mask) || on_seam(cell + 1, ray.mask);
+        let first = nearer_hit(MISS, ray.direction, corner(ray, cell), b, c);
+        let found = nearer_hit(first, ray.direction, c, b, corner(ray, cell + 1));
+        let in_strip = on_seam(cell, ray.mask) || on_seam(east, ray.mask)
+            || on_seam(south, ray.mask) || on_seam(cell + 1, ray.mask);
         hit = select(found, MISS, in_strip);
 
         let to_wall = vec2f(cell + max(step, vec2i(0))) - ray.origin.xz;

@@ -38,6 +38,18 @@ def test_a_headless_run_is_quiet():
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_exit_waits_for_work_in_flight():
+    result = run(
+        "import numpy as np, sculpt\n"
+        "from sculpt.gpu.native import Native\n"
+        "world = sculpt.World.from_heights(np.zeros((999, 999)))\n"
+        "world.apply(sculpt.Noise(400), (500, 500))\n"
+        "wait = Native.wait\n"
+        "Native.wait = lambda self: (wait(self), print('waited'))"
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, "waited\n", "")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="hides the adapter through the Vulkan loader")
 def test_a_missing_adapter_says_what_to_install(tmp_path):
     nothing = str(tmp_path / "none.json")

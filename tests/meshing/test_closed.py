@@ -58,7 +58,7 @@ def test_random_strokes_on_real_land(data, seed):
     sculpt_at_random(real_world(data, rng), rng)
 
 
-@pytest.mark.parametrize("kinds", itertools.product((0, 1), repeat=4), ids=str)
+@pytest.mark.parametrize("kinds", list(itertools.product((0, 1), repeat=4)), ids=str)
 def test_every_mix_of_kinds_round_a_corner(kinds):
     heights = rolling((129, 100), level=0) * 3 + np.random.default_rng(0).normal(0, 2, (129, 100))
     plain = World.from_heights(heights).mesh(closed=True)
