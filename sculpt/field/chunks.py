@@ -26,8 +26,10 @@ from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import Buffer
 from sculpt.gpu.pool import Pool, Slot
 
-ORIGIN = LAYER + STORED + 1
-"""The index in a chunk of its sample (0, 0, 0)."""
+
+def origin_index(slot: Slot) -> int:
+    """The index in its page of a chunk's sample (0, 0, 0)."""
+    return slot.start // 4 + LAYER + STORED + 1
 
 
 def _uniform_page(gpu: Gpu) -> Buffer:
@@ -99,8 +101,7 @@ class Chunks:
 
     def sweep(self) -> Iterable[Key]:
         """Takes back the memory of chunks that turn out to be all air or all solid, and returns their keys."""
-        inside = self._lattice.ground.levels(-(1 << 20), 1 << 20)
-        parts = [part_of(key, inside) for key in sorted(self.suspects)]
+        parts = [part_of(key, self._lattice.lines) for key in sorted(self.suspects)]
         # One slice clears most of them, for a 68th of the reading.
         slices = [part._replace(z=part.z + part.nz // 2, nz=1) for part in parts]
         parts = list(compress(parts, uniform_sides(self._gpu, slices, self.slot)))

@@ -1,7 +1,7 @@
 """One stroke's changes to the field, which are kept or rolled back as a whole."""
 
 import weakref
-from collections.abc import Iterable
+from functools import reduce
 
 from sculpt.checks import LATTICE_LIMIT
 from sculpt.field import ground
@@ -100,20 +100,22 @@ class Edit:
 
         Dabs leave both until they are needed, so that the device can start sooner.
         """
+        field = self.field
         while self._unslid:
             columns = list(self._unslid)
-            area = _union(self._unslid.values())
-            if area is None or max(area.size) > _SHARED_SLIDE:
+            area = reduce(Box.union, self._unslid.values())
+            if max(area.size) > _SHARED_SLIDE:
                 columns = columns[:1]
                 area = self._unslid[columns[0]]
             self._slide(area.levels(0, 1), columns)
             for column in columns:
                 del self._unslid[column]
-            self.field.gpu.guard.checkpoint()
+            field.gpu.guard.checkpoint()
         for parts, box, core, reach in self._unmarked:
             for part in parts:
-                self.field.dirty.mark_blocks(part.key, blocks_near(part.key, core, reach))
-            self._unsurvey({part.key[::2] for part in parts}, box)
+                field.dirty.mark_blocks(part.key, blocks_near(part.key, core, reach))
+            for column in {part.key[::2] for part in parts}.intersection(field.lattice.columns_in(box)):
+                field.unsurveyed[column] = box.union(field.unsurveyed.get(column))
         self._unmarked.clear()
 
     def commit(self) -> None:
@@ -132,24 +134,10 @@ class Edit:
 
     def _slide(self, area: Box, columns: list[ColumnKey]) -> None:
         field, lattice = self.field, self.field.lattice
-        earlier = _union(self._slid[column] for column in columns if column in self._slid)
+        earlier = [self._slid[column] for column in columns if column in self._slid]
         work, moved = ground.slide(field, self.patch, area, earlier)
         for column in columns:
             self._slid[column] = moved.union(self._slid.get(column))
         parts = lattice.chunk_parts(work.box, field.chunks.columns)
         work.scatter(self.write_chunks(parts, work.box))
         field.dirty.seams.update(lattice.columns_in(area.grow(_SEAM_MARGIN)))
-
-    def _unsurvey(self, columns: Iterable[ColumnKey], box: Box) -> None:
-        unsurveyed = self.field.unsurveyed
-        for column in columns:
-            x, z = column[0] * CELLS, column[1] * CELLS
-            if box.x0 <= x + CELLS and x < box.x1 and box.z0 <= z + CELLS and z < box.z1:
-                unsurveyed[column] = box.union(unsurveyed.get(column))
-
-
-def _union(boxes: Iterable[Box]) -> Box | None:
-    result = None
-    for box in boxes:
-        result = box.union(result)
-    return result

@@ -1,6 +1,7 @@
 """From heights to volume: filling a promoted column, and moving the ground of one that exists."""
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
     # Neighbours keep what they already store of this column, even where that is far from today's ground.
     neighbours = [other for _, other in lattice.around(column) if other in chunks.columns]
     shared = area.clip(lattice.ground)
-    outside = shared.levels(-(1 << 20), band.y0), shared.levels(band.y1, 1 << 20)
+    outside = shared.levels(lattice.lines.y0, band.y0), shared.levels(band.y1, lattice.lines.y1)
     far = [part_of(key, box) for other in neighbours for key in chunks.stack(other) for box in outside]
     far = [part for part in far if part.ny > 0]
     for part, side in zip(far, uniform_sides(gpu, far, chunks.slot), strict=True):
@@ -92,7 +93,7 @@ def promote(field: Field, patch: Patch, column: ColumnKey) -> None:
     work.scatter(Transfer(parts, chunks.slot))
 
 
-def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> tuple[Workspace, Box]:
+def slide(field: Field, patch: Patch, area: Box, earlier: list[Box]) -> tuple[Workspace, Box]:
     """The volume over `area`, with its ground moved from the patch's heights to the field's, and the box it moved in.
 
     The workspace also covers the levels of `earlier`, to take back what the stroke did there before.
@@ -107,7 +108,8 @@ def slide(field: Field, patch: Patch, area: Box, earlier: Box | None) -> tuple[W
         min(now["lower"].min(), (was["lower"] + np.minimum(shift, 0)).min()),
         max(now["upper"].max(), (was["upper"] + np.maximum(shift, 0)).max()),
     )
-    box = moved.union(earlier and area.levels(earlier.y0, earlier.y1))
+    every = reduce(Box.union, earlier, moved)
+    box = area.levels(every.y0, every.y1)
     _check_relief(box, lattice.cell_size)
     start = Workspace(field.gpu, lattice, box, "start")
     start.gather(Transfer(lattice.chunk_parts(box, field.chunks.columns), patch.chunk))

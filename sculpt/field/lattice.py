@@ -76,6 +76,8 @@ class Lattice:
         self.nx, self.nz = -(-(cols - 1) // CELLS), -(-(rows - 1) // CELLS)
         self.ground = Box(0, 0, 0, cols, 1, rows)
         self.space = Box(0, -LATTICE_LIMIT, 0, cols, LATTICE_LIMIT + 1, rows)
+        self.lines = self.ground.levels(-2 * LATTICE_LIMIT, 2 * LATTICE_LIMIT)
+        """Every sample that a chunk could store: the band round ground at the limit reaches past `space`."""
 
     def tile_parts(self, box: Box) -> list[Part]:
         xs, zs = _spans(box.x0, box.x1, 0, self.nx - 1), _spans(box.z0, box.z1, 0, self.nz - 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sculpt import checks
 from sculpt.checks import LATTICE_LIMIT
-from sculpt.field.chunks import ORIGIN
+from sculpt.field.chunks import origin_index
 from sculpt.field.field import Field
 from sculpt.field.ground import LINE
 from sculpt.field.lattice import BAND, CELLS, LATTICE, LAYER, STORED, UNIT, ColumnKey
@@ -139,7 +139,7 @@ class _Points:
         """The probes come in groups, each for the chunk in one slot."""
         counts = [len(group) for group in groups]
         numbers = {page: number for number, page in enumerate(dict.fromkeys(slot.page for slot in slots))}
-        origins = np.repeat([slot.start // 4 + ORIGIN for slot in slots], counts)
+        origins = np.repeat([origin_index(slot) for slot in slots], counts)
         probes["address"] += origins + probes["cell"][:, 1] % CELLS * LAYER
         page_of = np.repeat([numbers[slot.page] for slot in slots], counts)
         return map_items(self._field.gpu, kernel, probes, page_of, [{"store": page} for page in numbers], np.float32)

@@ -4,7 +4,7 @@ The result depends on the volume alone, so it makes no difference when, or how o
 """
 
 from sculpt.checks import LATTICE_LIMIT
-from sculpt.field.chunks import ORIGIN
+from sculpt.field.chunks import origin_index
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, LATTICE, ColumnKey
 from sculpt.field.workspace import FRAME, Locate, Workspace
@@ -56,6 +56,6 @@ def _lines_of(field: Field, column: ColumnKey, box: Box) -> Box:
 def _survey(field: Field, column: ColumnKey, box: Box, work: Workspace, kernel: Kernel, locate: Locate) -> None:
     lines = box.x0, box.z0, *box.size[::2], field.chunks.seam_mask(column)
     for key in field.chunks.stack(column):  # Upward, so that the highest surface is written last.
-        page, start = locate(key)
-        chunk = _SURVEYED.pack(*[index * CELLS for index in key], start // 4 + ORIGIN, *lines)
-        work.run(kernel, box.samples, chunk=chunk, store=page)
+        slot = locate(key)
+        chunk = _SURVEYED.pack(*[index * CELLS for index in key], origin_index(slot), *lines)
+        work.run(kernel, box.samples, chunk=chunk, store=slot.page)

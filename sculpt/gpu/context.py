@@ -35,7 +35,7 @@ def _drain(native: Native, pid: int) -> None:
 
 
 class Gpu:
-    """Commands pile up in one encoder until a result is needed, so an edit and its remesh share a submit.
+    """Commands pile up in one encoder until a result is needed, or there are enough to `start` on.
 
     Uniform values are plain bytes. They are gathered in one arena, written once a submit and bound by
     dynamic offset, so a dispatch makes neither a buffer nor a bind group.

@@ -2,8 +2,7 @@
 
 from functools import lru_cache
 
-from sculpt.checks import LATTICE_LIMIT
-from sculpt.field.chunks import ORIGIN
+from sculpt.field.chunks import origin_index
 from sculpt.field.dirty import BLOCK, BLOCKS
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, LAYER, STORED, WORD_STEP, Key, Lattice
@@ -20,19 +19,19 @@ _Block = tuple[tuple[Key, int], Shape, bytes]
 
 
 def chunk_volume(lattice: Lattice) -> bytes:
-    far = 2 * LATTICE_LIMIT
-    return VOLUME.pack(1, LAYER, STORED, 0.0, 0, -far, 0, lattice.cell_size, lattice.cols - 1, far, lattice.rows - 1)
+    x0, y0, z0, x1, y1, z1 = lattice.lines
+    return VOLUME.pack(1, LAYER, STORED, 0.0, x0, y0, z0, lattice.cell_size, x1 - 1, y1 - 1, z1 - 1)
 
 
 @lru_cache(maxsize=1024)
-def _blocks_of(key: Key, address: int, rows: int, cols: int) -> list[_Block | None]:
+def _blocks_of(key: Key, origin: int, address: int, rows: int, cols: int) -> list[_Block | None]:
     """Each block's piece key, shape and job, in the order of a dirty mask. None is beyond the world's edge."""
     blocks: list[_Block | None] = []
     for bit in range(BLOCKS**3):
         dx, dz, dy = (bit // BLOCKS**power % BLOCKS * BLOCK for power in range(3))
         x, y, z = key[0] * CELLS + dx, key[1] * CELLS + dy, key[2] * CELLS + dz
         nx, nz = min(SPAN, cols - x), min(SPAN, rows - z)
-        first = address + ORIGIN + dy * LAYER + dz * STORED + dx
+        first = origin + dy * LAYER + dz * STORED + dx
         signs = (address + (dy + 1) * LAYER + STORED**2) * WORD_STEP + (dz + 1) * _SIGN_STRIDES[2] + dx + 1
         job = BLOCK_JOB.pack(x, y, z, first, nx, SPAN, nz, signs)
         shape = (0, x, y, z, x + nx - 1, y + BLOCK, z + nz - 1)
@@ -60,7 +59,7 @@ def remesh_blocks(field: Field, pieces: Pieces) -> int:
                 for bit in range(BLOCKS**3):
                     pieces.remove((key, bit))
                 continue
-            mask, every = dirty[key], _blocks_of(key, slot.start // 4, lattice.rows, lattice.cols)
+            mask, every = dirty[key], _blocks_of(key, origin_index(slot), slot.start // 4, lattice.rows, lattice.cols)
             if chosen := [block for bit in _set_bits(mask) if (block := every[bit])]:
                 batch.setdefault(slot.page, []).extend(chosen)
                 count += len(chosen)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from sculpt.field.chunks import ORIGIN
+from sculpt.field.chunks import origin_index
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, LATTICE, ColumnKey, Key
 from sculpt.field.workspace import FRAME, frame
@@ -41,7 +41,7 @@ def remesh_strips(field: Field, pieces: Pieces, masks: dict[ColumnKey, int]) -> 
         for key in beside:
             slot = chunks.slot(key)
             origin = [index * CELLS for index in key]
-            emits[heights, slot.page].append(_STRIP.pack(*head, *origin, slot.start // 4 + ORIGIN, number * _BORDER))
+            emits[heights, slot.page].append(_STRIP.pack(*head, *origin, origin_index(slot), number * _BORDER))
         own = lattice.own((cx, 0, cz))
         # The chunks beside hold all the ground within two lines of the face, and so all of the strip.
         levels = [key[1] for key in beside]

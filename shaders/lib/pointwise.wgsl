@@ -47,7 +47,7 @@ fn rewrite_quad(row: Row, quad: i32) -> vec4f {
     return value;
 }
 
-// The quads of a row that some dab may reach. A third of a sphere's box, and more of a path's, is out of reach.
+// The quads of a row that some dab may reach. Half of a sphere's box, and more of a path's, is out of reach.
 fn reached(row: Row) -> vec2i {
     var span = vec2f(STORED, 0.0);
     var i = 0;
