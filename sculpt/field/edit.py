@@ -30,6 +30,7 @@ class Edit:
         self._unmarked: list[tuple[list[Part], Box, Box, float]] = []
         self._slid: dict[ColumnKey, Box] = {}
         self._begun_heights = False
+        self._first_reach = field.reach
         field.edit = self
 
     @property
@@ -65,7 +66,10 @@ class Edit:
         if reach > LATTICE_LIMIT * field.lattice.cell_size:
             reach = float(abs(field.tiles.ranges()).max())
             check_reach(reach, field.lattice.cell_size)
-        field.reach = max(field.reach, reach)
+            # Lowering may yet uncover the floor of any cave.
+            caves = max((max(-cy, cy + 1) for _, cy, _ in field.chunks), default=0)
+            reach = max(reach, caves * CELLS * field.lattice.cell_size)
+        field.reach = reach
 
     def promote(self, box: Box, keeps_air: bool, keeps_solid: bool) -> bool:
         """Makes volume columns under a dab. Returns False, and makes none, if it is sure to change nothing."""
@@ -130,6 +134,7 @@ class Edit:
     def roll_back(self) -> None:
         if self.is_open:
             self.patch.roll_back()
+            self.field.reach = self._first_reach
             self.field.edit = None
 
     def _slide(self, area: Box, columns: list[ColumnKey]) -> None:

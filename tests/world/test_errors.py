@@ -141,6 +141,26 @@ def test_heights_cannot_leave_the_lattice_from_a_floating_island():
         world.apply(Raise(50, 2000), (4, 4))
 
 
+def test_strokes_that_add_up_to_the_limit_do_not_keep_measuring_the_world(monkeypatch):
+    world = World.from_heights(np.zeros((9, 9)))
+    for kind in (Raise, Lower, Raise, Lower):
+        world.apply(kind(3, 30_000), (4, 4))
+    for kind in (Raise, Lower):
+        world.apply(kind(3, 6000), (4, 4))
+    monkeypatch.setattr(Gpu, "read_into", lambda *_: pytest.fail("a stroke waited for the device"))
+    for kind in (Raise, Lower) * 5:
+        world.apply(kind(3, 1000), (4, 4))
+
+
+def test_the_limit_still_holds_after_a_cancelled_stroke_brought_the_ground_down():
+    world = World.from_heights(np.full((9, 9), 60_000.0))
+    with world.stroke(Lower(100, 60_000, hardness=0.9)) as stroke:
+        stroke.to((4, 4))
+        stroke.cancel()
+    with pytest.raises(SculptError, match="limit of 65536"):
+        world.apply(Raise(3, 6000), (4, 4))
+
+
 def test_a_query_that_finds_the_open_stroke_impossible_says_so():
     world = with_cave()
     digest = world.digest()

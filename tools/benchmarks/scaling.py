@@ -16,8 +16,8 @@ def rows(land: dict[str, np.ndarray], rng: np.random.Generator) -> Iterator[Row]
             World.from_heights(heights),
             World.from_heights(np.pad(heights, (0, padding), "reflect")),
         )
-        for point in places(rng, strokes, 0, 512):
-            other.apply(Raise(32, 0), point)
+        for number, point in enumerate(places(rng, strokes, 400, 512)):  # Clear of the timed dabs.
+            other.apply(Raise(32, 20 if number % 2 else -20), point)
         for brush in (Raise(32, 0.5), Carve(8)):
             points = small.drape(places(rng, 300, 40, 300))
             times = race(Editor(other, brush), Editor(small, brush), points)
