@@ -60,7 +60,7 @@ def budget_seconds(budget_ms: object) -> float | None:
 
 def real_array(name: str, value: object) -> np.ndarray:
     """An array of real numbers in its own dtype, not copied and not yet checked for NaN."""
-    if np.ma.is_masked(value):
+    if hasattr(value, "mask") and np.ma.is_masked(value):  # Loading `np.ma` takes 15 ms.
         raise SculptError(f"{name} has masked values; fill them first, for example with .filled(0)")
     try:
         array = np.asarray(value)

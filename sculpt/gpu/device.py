@@ -7,6 +7,7 @@ import threading
 import wgpu
 
 from sculpt.errors import SculptError
+from sculpt.gpu import type_names
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.layout import UNIFORM_BYTES
 from sculpt.gpu.memory import BINDING_BYTES
@@ -64,6 +65,7 @@ def use_device(device: wgpu.GPUDevice) -> None:
         raise SculptError(f"use_device needs a wgpu.GPUDevice, not {type(device).__name__}")
     with _lock:
         if _current is None or _current.device is not device:
+            type_names.hasten()
             _current = Gpu(device)
 
 
@@ -75,6 +77,7 @@ def device_info() -> dict[str, str]:
 
 
 def _adapter() -> wgpu.GPUAdapter:
+    type_names.hasten()
     # Mesa looks for a Wayland socket there, and prints an error on a headless machine that has no such folder.
     borrowed = "XDG_RUNTIME_DIR" not in os.environ
     os.environ.setdefault("XDG_RUNTIME_DIR", tempfile.gettempdir())

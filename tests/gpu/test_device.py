@@ -89,3 +89,16 @@ def test_threads_can_share_the_device():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(job, range(4))) == [job(0), job(1)] * 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["WGPULimits *", "WGPUBindGroupEntry[]", "WGPUChainedStruct * ", "uint32_t []", "WGPUFeatureName[3]", "WGPUBuffer"],
+)
+def test_a_type_name_means_what_it_would_beside_the_whole_header(name):
+    device.current()
+    from wgpu.backends.wgpu_native._ffi import ffi
+
+    parser = ffi._parser
+    assert "parse_type" in vars(parser)
+    assert parser.parse_type(name) == type(parser).parse_type(parser, name)
