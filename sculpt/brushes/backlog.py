@@ -21,16 +21,15 @@ from sculpt.field.lattice import CELLS, Key, in_quads
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
 
-_WIDTH, _DEPTH = 32, 128
-"""Of a region: narrow, so that few dabs miss most of it, and with rows enough for two workgroups."""
+_WIDTH, _DEPTH = 64, 128
+"""Of a region: small, since every row tests each of its dabs, but with rows enough for two workgroups."""
 _MOST_WAITING = 1 << 21
+_DAB, _BRUSH = 3, 3 + DAB.size // 4
 
 
 class _Stroke(NamedTuple):
     kernel: Kernel
-    places: np.ndarray  # x, z and reach of each dab.
-    dabs: np.ndarray
-    brushes: np.ndarray
+    rows: np.ndarray  # For each dab, as Int32: the bits of its x, z and reach, then it and its brush, packed.
 
 
 class Backlog:
@@ -79,9 +78,12 @@ class Backlog:
             if (reach := brush.farthest(field.reach, len(dabs))) > field.most_reach:
                 return False
         field.reach = reach
-        places[:, 1] = course.reach
-        settings = np.frombuffer(brush.packed * len(dabs), f"V{len(brush.packed)}")
-        stroke = _Stroke(lift_kernel(brush), places, dabs.view(f"V{DAB.size}"), settings)
+        rows = np.empty((len(dabs), _BRUSH + len(brush.packed) // 4), np.int32)
+        floats = rows.view(np.float32)
+        floats[:, :2], floats[:, 2] = places[:, ::2], course.reach
+        rows[:, _DAB:_BRUSH] = dabs.view(np.int32).reshape(len(dabs), -1)
+        rows[:, _BRUSH:] = np.frombuffer(brush.packed, np.int32)
+        stroke = _Stroke(lift_kernel(brush), rows)
         for region in self._regions_in(box):
             self._regions[region].append(stroke)
         self._waiting += len(dabs)
@@ -111,13 +113,13 @@ class Backlog:
     def _apply(self, box: Box, strokes: list[_Stroke]) -> None:
         field, runs = self._field, []
         for kernel, run in groupby(strokes, lambda stroke: stroke.kernel):
-            _, *arrays = zip(*run, strict=True)
-            places, dabs, brushes = map(np.concatenate, arrays)
-            gaps = np.maximum(np.maximum(box[:3:2] - places[:, ::2], places[:, ::2] + 1 - box[3::2]), 0)
-            near = np.flatnonzero(np.square(gaps).sum(axis=1) <= np.square(places[:, 1]))
-            for start in range(0, len(near), MOST_LIFTS):
-                some = near[start : start + MOST_LIFTS]
-                runs.append((kernel, len(some), dabs.take(some).tobytes(), brushes.take(some).tobytes()))
+            rows = np.concatenate([stroke.rows for stroke in run])
+            x, z, reach = rows[:, :_DAB].T.view(np.float32)
+            across, down = np.clip(x, box.x0, box.x1 - 1) - x, np.clip(z, box.z0, box.z1 - 1) - z
+            rows = rows.compress(np.hypot(across, down) <= reach * 1.001, axis=0)
+            for start in range(0, len(rows), MOST_LIFTS):
+                some = rows[start : start + MOST_LIFTS]
+                runs.append((kernel, len(some), some[:, _DAB:_BRUSH].tobytes(), some[:, _BRUSH:].tobytes()))
         if runs:
             parts = field.lattice.tile_parts(in_quads(box))
             self._before_writing([part.key for part in parts])

@@ -68,11 +68,13 @@ def within(a: Point, b: Point, limits: Box, margin: float) -> tuple[float, float
     """The shares of the way from a to b between which it is within `margin` of the box. Empty if reversed."""
     first, last = 0.0, 1.0
     for axis in range(3):
-        low, high = limits[axis] - margin - a[axis], limits[axis + 3] + margin - a[axis]
-        if span := b[axis] - a[axis]:
+        low, high, span = limits[axis] - margin - a[axis], limits[axis + 3] + margin - a[axis], b[axis] - a[axis]
+        if low <= 0 <= high and low <= span <= high:
+            continue
+        if span:
             enter, leave = sorted((low / span, high / span))
             first, last = max(first, enter), min(last, leave)
-        elif not low <= 0 <= high:
+        else:
             return 1.0, 0.0
     return first, last
 
@@ -130,7 +132,8 @@ class Stations:
         length = math.dist(a, b)
         if not length:
             return []
-        heading = tuple([(q - p) / length for p, q in zip(a, b, strict=True)])
+        x, y, z = a
+        heading = dx, dy, dz = (b[0] - x) / length, (b[1] - y) / length, (b[2] - z) / length
         found: list[Point | None] = []
         if corners and self._heading and sum(p * q for p, q in zip(heading, self._heading, strict=True)) < _STRAIGHT:
             found.append(a)
@@ -147,9 +150,7 @@ class Stations:
             raise SculptError(f"the stroke would need over {_MOST_DABS:,} dabs; use a larger radius or spacing")
         if low > due.start:
             found.append(None)
-        found += [
-            tuple([p + d * (k * step - start) for p, d in zip(a, heading, strict=True)]) for k in range(low, high)
-        ]
+        found += [(x + dx * t, y + dy * t, z + dz * t) for t in [k * step - start for k in range(low, high)]]
         if high < due.stop:
             found.append(None)
         return found

@@ -29,6 +29,27 @@ fn save(row: Row, quad: i32, last: i32, old: vec4f, value: vec4f) {
     }
 }
 
+// A bit for each of the 32 dabs from `first` on that may reach the 16 samples from `at` on. Dabs that come
+// together are points. A few are not worth the test.
+fn dabs_near(at: vec3i, first: i32) -> u32 {
+    let count = min(this_pass.count - first, 32);
+    var near = 0xffffffffu >> u32(32 - count);
+    if this_pass.count > 3 {
+        var i = 0;
+        loop {
+            let to = vec2f(at.xz - dabs[first + i].anchor.xz) - dabs[first + i].start.xz;
+            let gap = vec2f(max(abs(to.x + 7.5) - 7.5, 0.0), to.y);
+            let reach = reach_of(first + i);
+            near ^= u32(dot(gap, gap) > reach * reach * 1.0001) << u32(i);
+            continuing {
+                i++;
+                break if i >= count;
+            }
+        }
+    }
+    return near;
+}
+
 // Four quads at a time, since reading a dab costs more than applying it to one.
 fn apply_dabs(row: Row, first: i32, last: i32) {
     var quad = first;
@@ -39,19 +60,29 @@ fn apply_dabs(row: Row, first: i32, last: i32) {
         let c = load(row, quad + 2, last);
         let d = load(row, quad + 3, last);
         var values = mat4x4f(a[0], b[0], c[0], d[0]);
-        var i = 0;
+        var lot = 0;
         loop {
-            let dab = dabs[i];
-            let brush = brushes[i];
-            values = mat4x4f(
-                dab_on(values[0], a[1], at, dab, brush),
-                dab_on(values[1], b[1], at + vec3i(4, 0, 0), dab, brush),
-                dab_on(values[2], c[1], at + vec3i(8, 0, 0), dab, brush),
-                dab_on(values[3], d[1], at + vec3i(12, 0, 0), dab, brush),
-            );
+            var near = dabs_near(at, lot);
+            if near != 0u {
+                loop {
+                    let i = lot + i32(countTrailingZeros(near));
+                    let dab = dabs[i];
+                    let brush = brushes[i];
+                    values = mat4x4f(
+                        dab_on(values[0], a[1], at, dab, brush),
+                        dab_on(values[1], b[1], at + vec3i(4, 0, 0), dab, brush),
+                        dab_on(values[2], c[1], at + vec3i(8, 0, 0), dab, brush),
+                        dab_on(values[3], d[1], at + vec3i(12, 0, 0), dab, brush),
+                    );
+                    continuing {
+                        near &= near - 1u;
+                        break if near == 0u;
+                    }
+                }
+            }
             continuing {
-                i++;
-                break if i >= this_pass.count || quad >= last;
+                lot += 32;
+                break if lot >= this_pass.count || quad >= last;
             }
         }
         save(row, quad, last, a[0], values[0]);
