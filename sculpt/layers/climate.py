@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sculpt.gpu.layout import Struct, f32
 from sculpt.layers.biomes import MOST_BIOMES
-from sculpt.layers.node import MAP_TILE, Grid, MapNode, Reach, ShaderNode, TileNode
-from sculpt.layers.shading import tile_kernel
+from sculpt.layers.node import MAP_TILE, Grid, MapNode, Reach, TileNode
 from sculpt.layers.views import MapTile, WholeMap
 
 _METRES_A_DEGREE = 111_200
@@ -24,8 +22,6 @@ _NEAR = _TAPS // 4
 """The air has been rising over this many of them."""
 _DEGREES = 40
 """Between climates, this many count as much as the whole range of moisture."""
-
-_SOAKING = Struct("Soaking", step=f32, hollow=f32, sea=f32)
 
 
 def _temperature(tile: MapTile) -> np.ndarray:
@@ -97,14 +93,26 @@ def _rain(tile: MapTile) -> np.ndarray:
     return rain * (1 + tile["drift"][row : row + shape[0], col : col + shape[1]])
 
 
-def sea_or_none(settings: Any) -> float:
-    """For shaders: a level that is under all land where there is no sea."""
-    return -1e30 if settings.sea_level is None else settings.sea_level
+def _enlarged(window: np.ndarray, step: int, shape: tuple[int, int]) -> np.ndarray:
+    """Coarse values with one more all round, interpolated at a tile's samples."""
+    for side in shape[::-1]:
+        before, shares = np.divmod((np.arange(side) + 0.5) / step + 0.5, 1)
+        lines, before = np.ascontiguousarray(window.T), before.astype(int)
+        window = np.diff(lines, axis=0).take(before, axis=0)
+        window *= shares.astype(np.float32)[:, None]
+        window += lines.take(before, axis=0)
+    return window
 
 
-def _moisture(tile: MapTile) -> dict[str, bytes]:
-    step = coarse_step(tile.grid)
-    return {"soaking": _SOAKING.pack(step, 6 / tile["altitudes"].rise, sea_or_none(tile.parameters))}
+def _moisture(tile: MapTile) -> np.ndarray:
+    """From 0 to 1: the rain, with a little more in hollows and less on knolls."""
+    sea, ground = tile.parameters.sea_level, tile["height"]
+    moisture, hollow = (_enlarged(tile[name], coarse_step(tile.grid), tile.shape) for name in ("rain", "uplands"))
+    hollow -= ground if sea is None else np.maximum(ground, np.float32(sea))
+    hollow *= np.float32(6 / tile["altitudes"].rise)
+    hollow += 1
+    moisture *= hollow.clip(0.85, 1.15, out=hollow)
+    return moisture.clip(0, 1, out=moisture)
 
 
 def _biome(tile: MapTile) -> np.ndarray:
@@ -153,13 +161,6 @@ NODES = (
         ("wind", "wind_distance", "humidity", "rain_shadow"),
         step=coarse_step,
     ),
-    ShaderNode(
-        "moisture",
-        _moisture,
-        {"rain": 1, "uplands": 1, "height": 0, "altitudes": 0},
-        ("sea_level",),
-        kernel=tile_kernel("layers/moisture.wgsl", _SOAKING),
-        dtype="f4",
-    ),
+    TileNode("moisture", _moisture, {"rain": 1, "uplands": 1, "height": 0, "altitudes": 0}, ("sea_level",)),
     TileNode("biome", _biome, {"temperature": 0, "moisture": 0, "water": 0, "painted": 0}, ("biomes",)),
 )

@@ -5,6 +5,7 @@ import reprlib
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,11 +38,16 @@ class Result:
         return self._parts[part]
 
 
+@lru_cache(maxsize=4096)
+def _heading(dtype: np.dtype, shape: tuple[int, ...]) -> bytes:
+    return f"{dtype.str if dtype.names is None else dtype}{shape}".encode()
+
+
 def _absorb(state: xxhash.xxh3_128, value: Any) -> int:
     """Returns the value's size in bytes."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         value.flags.writeable = False
-        state.update(f"{value.dtype.str if value.dtype.names is None else value.dtype}{value.shape}".encode())
+        state.update(_heading(value.dtype, value.shape))
         state.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
         return _OVERHEAD + value.nbytes
     if isinstance(value, Result):

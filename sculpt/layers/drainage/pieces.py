@@ -36,7 +36,8 @@ def find_pieces(plot: Plot, is_part: np.ndarray, filled: np.ndarray) -> Pieces:
     which, ways = np.nonzero(is_level & plot.is_outside(to_rows, to_cols))
     near, far = plot.slots(rows[which], cols[which]), plot.slots(to_rows[which, ways], to_cols[which, ways])
     doors, links = np.array([rim[which], ways], np.uint16), np.array([labels[rim[which]], near, far], np.int32)
-    return Pieces(samples.astype(np.uint16), labels, count, doors, links)
+    order = np.argsort(far, kind="stable")  # So that doors between the same two pieces come in runs.
+    return Pieces(samples.astype(np.uint16), labels, count, doors[:, order], links[:, order])
 
 
 class Joined:
@@ -57,6 +58,6 @@ class Joined:
         """Over the pieces and one more node."""
         from scipy.sparse import csr_array
 
-        pairs = np.sort(near << 32 | far)  # Two pieces may share hundreds of doors.
-        near, far = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], 1 << 32)
+        pairs = near << 32 | far  # Two pieces may share hundreds of doors.
+        near, far = np.divmod(np.unique(pairs.compress(np.diff(pairs, prepend=-1) != 0)), 1 << 32)
         return csr_array((np.ones(len(near)), (near, far)), shape=(self.count + 1, self.count + 1))

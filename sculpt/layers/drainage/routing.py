@@ -64,7 +64,8 @@ def open_doors(tiles: Sequence[Slopes]) -> list[np.ndarray]:
     from scipy.sparse.csgraph import dijkstra
 
     pieces = Joined([tile.flats for tile in tiles])
-    spilling = np.flatnonzero(np.concatenate([tile.spilling for tile in tiles]))
+    has_doors = np.bincount(pieces.near, minlength=pieces.count) > 0
+    spilling = np.flatnonzero(np.concatenate([tile.spilling for tile in tiles]) & has_doors)
     out = np.full(len(spilling), pieces.count)
     graph = pieces.graph(np.append(pieces.far, out), np.append(pieces.near, spilling))
     steps = dijkstra(graph, indices=pieces.count, unweighted=True)

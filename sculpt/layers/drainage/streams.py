@@ -42,12 +42,17 @@ def below_springs(
     found: dict[tuple[int, int], set[int]] = {}
     moves = list(zip(DOWN.tolist(), RIGHT.tolist(), strict=True))
     for row, col in springs.tolist():
-        while True:
-            (tz, r), (tx, c) = divmod(row, side), divmod(col, side)
-            sample, seen = r * ways[tz][tx].shape[1] + c, found.setdefault((tz, tx), set())
-            if sample in seen or flow[tz][tx].item(sample) >= least:
-                break
-            seen.add(sample)
-            down, right = moves[ways[tz][tx].item(sample)]
-            row, col = row + down, col + right
+        is_flowing = True
+        while is_flowing:
+            (tz, row), (tx, col) = divmod(row, side), divmod(col, side)
+            (rows, cols), seen = ways[tz][tx].shape, found.setdefault((tz, tx), set())
+            way_at, flow_at = ways[tz][tx].item, flow[tz][tx].item
+            while 0 <= row < rows and 0 <= col < cols:
+                if (sample := row * cols + col) in seen or flow_at(sample) >= least:
+                    is_flowing = False
+                    break
+                seen.add(sample)
+                down, right = moves[way_at(sample)]
+                row, col = row + down, col + right
+            row, col = row + tz * side, col + tx * side
     return {tile: np.array(sorted(samples)) for tile, samples in found.items() if samples}
