@@ -1,6 +1,7 @@
 """The dispatches that turn a batch of pieces into points: sow, contest twice a round, count and emit."""
 
 import itertools
+from functools import cache
 
 import numpy as np
 
@@ -11,14 +12,19 @@ from sculpt.scatter.fields import Fields
 from sculpt.scatter.pieces import LATTICE, PIECE, TILE, Piece
 from sculpt.scatter.rules import CLASHES, UNITS, Rules
 
-_STEP = Struct("Step", seed=u32, reach=i32, is_winning=u32)
+_STEP = Struct("Step", seed=u32, reach=i32)
 _HARVEST = Struct("Harvest", seed=u32, wants_all=u32, total=u32)
-_CONTEST = {name: Kernel("scatter/contest.wgsl", LATTICE, PIECE, _STEP, CLASH=n) for n, name in enumerate(CLASHES)}
 _COUNT = Kernel("scatter/count.wgsl", LATTICE, PIECE, _HARVEST)
 _EMIT = Kernel("scatter/emit.wgsl", LATTICE, PIECE, _HARVEST)
 
 Found = tuple[np.ndarray, np.ndarray, np.ndarray]
 """A piece's places (n, 2) in units from its corner, hashes, and traits: see `scatter/emit.wgsl`."""
+
+
+@cache
+def _contest(clash: str, is_winning: bool, varies: bool) -> Kernel:
+    overrides = {"CLASH": CLASHES.index(clash), "IS_WINNING": is_winning, "VARIES": varies}
+    return Kernel("scatter/contest.wgsl", LATTICE, PIECE, _STEP, **overrides)
 
 
 def run(gpu: Gpu, rules: Rules, fields: Fields, batch: list[Piece], wants_all: bool) -> list[Found]:
@@ -34,11 +40,11 @@ def run(gpu: Gpu, rules: Rules, fields: Fields, batch: list[Piece], wants_all: b
     }
     fields.sow(gpu, rules, *size, sown=sown, threats=odd, **common)
 
-    reach, threats, spare = -(-rules.widest // (TILE * UNITS)), odd, even
+    step, threats, spare = _STEP.pack(rules.seed, -(-rules.widest // (TILE * UNITS))), odd, even
     # The last half round only tells the rejected from the undecided.
     for number in range(2 * rules.rounds - (not wants_all)):
-        step = _STEP.pack(rules.seed, reach, number % 2 == 0)
-        gpu.run(_CONTEST[rules.clash], *size, step=step, threats=threats, next_threats=spare, **common)
+        kernel = _contest(rules.clash, number % 2 == 0, rules.r_max > rules.r_min)
+        gpu.run(kernel, *size, step=step, threats=threats, next_threats=spare, **common)
         threats, spare = spare, threats
 
     # The host adds up the counts, so that nothing overflows and the order does not depend on thread timing.

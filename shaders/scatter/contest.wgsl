@@ -8,6 +8,10 @@
 
 // 0, 1 or 2: the larger, mean or smaller of the two radii.
 override CLASH: u32;
+// Whether it is the first half. A winner outranks all that it clashes with, so the second needs no ranks.
+override IS_WINNING: bool;
+// Whether radii can differ.
+override VARIES: bool;
 
 @group(0) @binding(3) var<uniform> step: Step;
 @group(0) @binding(4) var<storage> threats: array<u32>;
@@ -58,9 +62,10 @@ fn beaten_in(own: Row, row: u32, other: Rival) -> u32 {
     var most = max(own.limit, limit(theirs));
     if CLASH == 1u { most = limit(0.5 * (own.radius + theirs)); }
     if CLASH == 2u { most = min(own.limit, limit(theirs)); }
+    if !VARIES { most = limit(vec4f(NARROWEST)); }
     let x = own.x - other.place.x;
     let z = own.z - other.place.y;
-    return as_set((x * x + z * z <= most) & (own.rank < vec4i(other.rank)), row);
+    return as_set((x * x + z * z <= most) & ((own.rank < vec4i(other.rank)) | vec4(!IS_WINNING)), row);
 }
 
 // The cells of the tile that is `apart` from this one which are within `reach` cells of it.
@@ -108,6 +113,6 @@ fn main(thread: Thread) {
     var beaten = 0u;
     if (state & 0xffffu) != 0u { beaten = state & beaten_by_any(tile, reach); }
     let unbeaten = state & 0xffffu & ~beaten;
-    states[tile.index] = state ^ select(beaten, unbeaten * 0x10001u, step.is_winning != 0u);
+    states[tile.index] = state ^ select(beaten, unbeaten * 0x10001u, IS_WINNING);
     next_threats[tile.index] = threat(unbeaten, reach);
 }
