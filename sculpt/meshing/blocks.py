@@ -20,20 +20,17 @@ _SIGN_STRIDES = (1, LAYER * WORD_STEP, 4 * WORD_STEP)
 _Block = tuple[tuple[Key, int], Shape, bytes]
 
 
-@lru_cache(maxsize=1024)
-def _blocks_of(key: Key, origin: int, address: int, rows: int, cols: int) -> list[_Block | None]:
-    """Each block's piece key, shape and job, in the order of a dirty mask. None is beyond the world's edge."""
-    blocks: list[_Block | None] = []
-    for bit in range(BLOCKS**3):
-        dx, dz, dy = (bit // BLOCKS**power % BLOCKS * BLOCK for power in range(3))
-        x, y, z = key[0] * CELLS + dx, key[1] * CELLS + dy, key[2] * CELLS + dz
-        nx, nz = min(SPAN, cols - x), min(SPAN, rows - z)
-        first = origin + dy * LAYER + dz * STORED + dx
-        signs = (address + (dy + 1) * LAYER + STORED**2) * WORD_STEP + (dz + 1) * _SIGN_STRIDES[2] + dx + 1
-        job = BLOCK_JOB.pack(x, y, z, first, nx, SPAN, nz, signs)
-        box = Box(x, y, z, x + nx, y + SPAN, z + nz)
-        blocks.append(((key, bit), shape(Role.BLOCK, 0, box), job) if nx > 1 and nz > 1 else None)
-    return blocks
+@lru_cache(maxsize=1 << 16)
+def _block(key: Key, bit: int, origin: int, address: int, rows: int, cols: int) -> _Block | None:
+    """The piece key, shape and job of the block at that bit of a dirty mask. None is beyond the world's edge."""
+    dx, dz, dy = bit % BLOCKS * BLOCK, bit // BLOCKS % BLOCKS * BLOCK, bit // BLOCKS**2 * BLOCK
+    x, y, z = key[0] * CELLS + dx, key[1] * CELLS + dy, key[2] * CELLS + dz
+    nx, nz = min(SPAN, cols - x), min(SPAN, rows - z)
+    first = origin + dy * LAYER + dz * STORED + dx
+    signs = (address + (dy + 1) * LAYER + STORED**2) * WORD_STEP + (dz + 1) * _SIGN_STRIDES[2] + dx + 1
+    job = BLOCK_JOB.pack(x, y, z, first, nx, SPAN, nz, signs)
+    box = Box(x, y, z, x + nx, y + SPAN, z + nz)
+    return ((key, bit), shape(Role.BLOCK, 0, box), job) if nx > 1 and nz > 1 else None
 
 
 @lru_cache(maxsize=4096)
@@ -57,9 +54,9 @@ def mesh_blocks(field: Field, pieces: Pieces, items: Sequence[tuple[Build, Key]]
     for taken in chunks.batches(work, lambda item: item[0], MOST_BLOCKS // (BLOCKS**3 if blocks > MOST_BLOCKS else 1)):
         batch: dict[Buffer, list[tuple[Build, _Block]]] = {}
         for key, build in taken:
-            slot = chunks.slot(key)
-            every = _blocks_of(key, origin_index(slot), slot.start // 4, lattice.rows, lattice.cols)
-            if chosen := [(build, block) for bit in _set_bits(build.stale[key]) if (block := every[bit])]:
+            slot, bits = chunks.slot(key), _set_bits(build.stale[key])
+            where = origin_index(slot), slot.start // 4, lattice.rows, lattice.cols
+            if chosen := [(build, block) for bit in bits if (block := _block(key, bit, *where))]:
                 batch.setdefault(slot.page, []).extend(chosen)
                 total += len(chosen)
         if batch:
