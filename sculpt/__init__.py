@@ -42,7 +42,8 @@ from sculpt.scatter.stored import load_model
 from sculpt.viewer.launch import view
 from sculpt.world.map import Map
 from sculpt.world.mesh import Mesh, marching_cubes
-from sculpt.world.world import Change, Stats, World
+from sculpt.world.queries import Stats
+from sculpt.world.world import Change, World
 
 __all__ = [
     "EXPORT_SUFFIXES",
