@@ -48,9 +48,9 @@ class Game:
     def camera(self):
         return Camera((32 + 40 * np.sin(self.turn), 50, 32 + 40 * np.cos(self.turn)), (32, 0, 32))
 
-    def strike(self, way):
+    def strike(self, pixel):
         """Takes a gem that the ray meets before the ground, or else digs."""
-        eye, direction = np.array(self.camera.position), way / np.linalg.norm(way)
+        eye, direction = self.camera.position, self.camera.rays(pixel, self.canvas.get_logical_size())
         hit = self.world.raycast(eye, direction)
         along = (self.gems - eye) @ direction
         is_met = np.linalg.norm(eye + along[:, None] * direction - self.gems, axis=1) < GEM_RADIUS
@@ -64,9 +64,7 @@ class Game:
         if event["event_type"] == "wheel":
             self.turn += event["dy"] / 500
         else:
-            (width, height), camera = self.canvas.get_logical_size(), self.camera
-            clip = 2 * event["x"] / width - 1, 1 - 2 * event["y"] / height, 1, 1
-            self.strike(np.linalg.solve(camera.matrix(width / height, origin=camera.position), clip)[:3])
+            self.strike((event["x"], event["y"]))
         self.canvas.request_draw()
 
     def draw(self):
@@ -111,7 +109,7 @@ def play_itself(picture):
     canvas.request_draw(game.draw)
     while len(game.gems):
         Image.fromarray(canvas.draw()).save(picture)
-        game.strike(game.gems[0] - game.camera.position)
+        game.strike(game.camera.pixels(game.gems[0], canvas.get_logical_size()))
 
 
 parser = argparse.ArgumentParser(description=__doc__)

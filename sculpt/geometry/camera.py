@@ -1,6 +1,7 @@
 """Cameras, and their matrices: for column vectors, with reversed depth (1 is nearest, 0 is farthest)."""
 
 import math
+import reprlib
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -48,6 +49,29 @@ class Camera:
         projection = matrix44.create_perspective_projection(self.fov, aspect, 1, 2, dtype=float).T
         projection[2] = (0, 0, 0, self.near)
         return projection @ look(np.subtract(self.position, origin), np.subtract(self.target, self.position))
+
+    def rays(self, pixels: npt.ArrayLike, size: npt.ArrayLike) -> np.ndarray:
+        """Unit directions from `position` through (x, y) places in a picture of `size`, from its top left corner."""
+        places = checks.real_array("pixels", pixels)
+        if places.shape[-1:] != (2,) or not np.isfinite(places).all():
+            raise SculptError(f"pixels must be one or more finite (x, y) places, not {reprlib.repr(pixels)}")
+        across, down, forward = np.linalg.inv(self._onto(size)).T
+        ways = places[..., :1] * across + places[..., 1:] * down + forward
+        return ways / np.linalg.norm(ways, axis=-1, keepdims=True)
+
+    def pixels(self, points: npt.ArrayLike, size: npt.ArrayLike) -> np.ndarray:
+        """Where points show in a picture of `size`, as `rays` takes them. NaN for those that are not ahead."""
+        seen = (checks.points("points", points, (3,)) - self.position) @ self._onto(size).T
+        return seen[..., :2] / np.where(seen[..., 2:] > 0, seen[..., 2:], np.nan)
+
+    def _onto(self, size: npt.ArrayLike) -> np.ndarray:
+        """The 3 x 3 that takes an offset from `position` to its pixel's (x, y, 1), times its distance ahead."""
+        sides = checks.real_array("size", size)
+        if sides.shape != (2,):
+            raise SculptError(f"size must be the picture's (width, height), not {reprlib.repr(size)}")
+        width, height = (checks.positive("each side of size", side) for side in sides.tolist())
+        x, y, _, ahead = self.matrix(width / height, self.position)[:, :3]
+        return np.array([(ahead + x) * (width / 2), (ahead - y) * (height / 2), ahead])
 
 
 def look(eye: np.ndarray, direction: np.ndarray) -> np.ndarray:

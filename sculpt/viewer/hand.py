@@ -9,6 +9,8 @@ _MOST_DABS = 4
 """At once. A frame that took longer than that many is a stall, not a wish for more.
 Erosion gets only one, since more would cause a stall."""
 _RADII_A_SECOND = 1.5
+_ROUNDING = 1e-6
+"""A ray that has turned by less is that of a still pointer, on a camera that may be flying."""
 _RING = np.exp(2j * np.pi * np.arange(48) / 48).view(float).reshape(-1, 2)
 
 
@@ -39,7 +41,7 @@ class Hand:
     def follow(self, eye: np.ndarray, ray: np.ndarray, now: float) -> None:
         depth = float(np.linalg.norm(self.point - eye))
         swept = float(np.linalg.norm(eye + ray * depth - self.point))
-        if swept > 0.1 * self.brush.radius and (ray != self._ray).any():
+        if swept > 0.1 * self.brush.radius and abs(ray - self._ray).max() > _ROUNDING:
             # Ground seen at a slant runs away several times faster than the pointer.
             slack = (1.5 if self._digs else 8) * swept
             slack = np.inf if isinstance(self.brush, (Paint, Ramp)) else slack

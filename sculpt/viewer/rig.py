@@ -32,18 +32,16 @@ class Rig:
         return Camera(self.position, self.position + self.axes[2] * self.distance, FOV)
 
     def ray(self, place: Place) -> np.ndarray:
-        way = np.array([*(np.subtract(place, 0.5) * self._extent), 1]) @ self.axes
-        return way / np.linalg.norm(way)
+        return self.camera.rays(np.multiply(place, self._size), self._size)
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Screen places, and NaN for what is behind."""
-        seen = (points - self.position) @ self.axes.T
-        return seen[:, :2] / np.where(seen[:, 2:] > 1e-9, seen[:, 2:], np.nan) / self._extent + 0.5
+        return self.camera.pixels(points, self._size) / self._size
 
     def frame(self, points: np.ndarray) -> None:
         """Comes as near to them as shows them all, with a margin."""
         self.yaw, self.pitch = math.radians(27), math.radians(-30)
-        seen, slopes = points @ self.axes.T, 0.44 * abs(self._extent)
+        seen, slopes = points @ self.axes.T, self._slopes(0.44, -0.44)
         high, low = ((way * seen[:, :2] - slopes * seen[:, 2:]).max(axis=0) for way in (1, -1))
         depth = (-(high + low) / (2 * slopes)).min()
         self.position = np.array([*(high - low) / 2, depth]) @ self.axes
@@ -65,7 +63,7 @@ class Rig:
     def pan(self, pivot: np.ndarray, moved: np.ndarray) -> None:
         """The pivot follows the pointer."""
         depth = max(float((pivot - self.position) @ self.axes[2]), _NEAREST)
-        self.position = self.position - (moved * self._extent * depth) @ self.axes[:2]
+        self.position = self.position - (self._slopes(*moved) * depth) @ self.axes[:2]
 
     def zoom(self, point: np.ndarray, clicks: float) -> None:
         """Toward a point, which it never reaches."""
@@ -79,5 +77,10 @@ class Rig:
         self.position = self.position + metres * (way @ np.array([right, (0, 1, 0), forward]))
 
     @property
-    def _extent(self) -> np.ndarray:
-        return 2 * math.tan(math.radians(FOV / 2)) * np.array([self.aspect, -1])
+    def _size(self) -> tuple[float, float]:
+        return self.aspect, 1
+
+    def _slopes(self, right: float, down: float) -> np.ndarray:
+        """Metres right and up for each one ahead, at those shares of the picture from its middle."""
+        seen = self.axes @ self.ray((0.5 + right, 0.5 + down))
+        return seen[:2] / seen[2]
