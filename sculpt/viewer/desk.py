@@ -1,17 +1,15 @@
-"""The world in hand and its files. Slow work runs on another thread, so that the window stays alive."""
+"""The world in hand and its files."""
 
 import os
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sculpt import WORLD_SUFFIX, SculptError, SculptWarning, World
+from sculpt import WORLD_SUFFIX, SculptError, World
+from sculpt.viewer.runner import Runner
 from sculpt.viewer.untitled import Untitled, state_folder
 
 NEW: dict[str, Any] = {"kind": "mountains", "shape": (513, 513), "cell_size": 2.0, "seed": 6, "erosion": 0.5}
@@ -47,18 +45,11 @@ class Desk:
         self.name = self.file.name if self.file else "untitled"
         self.base = "world.replay([])"
         """A Python expression for the world before its history."""
-        self.messages: list[tuple[str, bool]] = []  # Each with whether it is an error.
-        self.job: tuple[str, threading.Thread] | None = None
-        self.after_job: Callable[[], None] | None = None
-        self.on_done: Callable[[], None] = lambda: None
+        self.runner = Runner()
         self.last_tried: Path | None = None
         self.previewed: Preview | None = None
         self._untitled: Untitled | None = None
-        self._failed = False
         self._saved_look = world.look if world else None
-        self.progress: float | None = None
-        """The share of the job that is done, if it says."""
-        self.is_stopping = False
         self.offers_recovery = world is None
 
     @property
@@ -69,52 +60,23 @@ class Desk:
             return True
         return not self.world.is_saved or (self.file is None and bool(self.world.history))
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Errors become messages."""
-        try:
-            yield
-        except Exception as error:  # Not even a fault of our own may close the window on unsaved work.
-            self.tell(str(error) if isinstance(error, SculptError) else repr(error), is_error=True)
-            self._failed = True
-
-    @contextmanager
-    def hearing_warnings(self) -> Iterator[None]:
-        """So do warnings, from any thread. The hook is the whole program's, so it is set only once."""
-        with warnings.catch_warnings(action="always", category=SculptWarning):
-            warnings.showwarning = lambda message, *_: self.tell(str(message))
-            yield
-
-    def tell(self, text: str, is_error: bool = False) -> None:
-        if (message := (text.encode(errors="replace").decode(), is_error)) not in self.messages:
-            self.messages.append(message)
+    def way_back(self) -> str:
+        """How to get the work back if the viewer ends now, without `close`."""
+        world = self.world
+        if not world:
+            return "start sculpt again"
+        if world.journal and self.file:
+            return f"every finished stroke is kept, so open {str(self.file)!r} again to get them back"
+        if world.journal:
+            return "every finished stroke is kept, so start sculpt again and it will offer to recover them"
+        if world is self._lent:
+            return "make the world again, and its replay(old.history) does the old one's finished strokes on it"
+        return "there was no journal, so the strokes since the last save are gone; start sculpt again"
 
     def before_edit(self) -> None:
-        """Old news goes, but an error stays until it has been dismissed."""
-        self.messages = [message for message in self.messages if message[1]]
+        self.runner.drop_news()
         if self._untitled:
             self._untitled.touch()
-
-    def start(self, label: str, work: Callable[[], object], then: Callable[[], None] | None = None) -> None:
-        """Nothing else may use the world until `poll` finds the work done. `then` follows if it succeeded."""
-
-        def run() -> None:
-            self._failed = False
-            with self.reporting():
-                work()
-            self.on_done()
-
-        self.messages, self.progress, self.is_stopping = [], None, False
-        self.job, self.after_job = (label, threading.Thread(target=run)), then
-        self.job[1].start()
-
-    def poll(self, wait: float | None = 0) -> None:
-        if self.job:
-            self.job[1].join(wait)
-            if not self.job[1].is_alive():
-                self.job, then = None, self.after_job
-                if then and not self._failed:
-                    then()
 
     def new(self, **settings: Any) -> None:
         self._take(new_world(**settings), "untitled", f"World.generate({_arguments(NEW | settings)})")
@@ -133,7 +95,7 @@ class Desk:
 
     def preview(self, file: Path, **options: Any) -> None:
         with World.from_file(file, **options) as world:
-            self.messages = []  # Its notes go under the picture.
+            self.runner.messages = []  # Its notes go under the picture.
             (rows, cols), cell, heights = world.shape, world.cell_size, world.heights()
             facts = f"{cols} x {rows} samples, {cell:g} m apart, from {heights.min():g} to {heights.max():g} m high"
             self.previewed = Preview(file, options, world.render(size=(448, 252)), "\n".join([facts, *world.notes]))
@@ -150,14 +112,14 @@ class Desk:
 
     def export(self, path: Path, preset: str | None, **options: Any) -> None:
         def follow(share: float) -> None:
-            self.progress = share
-            if self.is_stopping and share < 1:
+            self.runner.progress = share
+            if self.runner.is_stopping and share < 1:
                 raise SculptError("the export was stopped, and nothing was written")
 
         assert self.world
         exported = self.world.export(path, preset, follow, **options)
         count = len(exported.files)
-        self.tell("\n".join([f"Wrote {path}" + f" ({count} files)" * (count > 1), *exported.notes]))
+        self.runner.tell("\n".join([f"Wrote {path}" + f" ({count} files)" * (count > 1), *exported.notes]))
 
     def close(self) -> None:
         """Unsaved work is given up."""
@@ -188,7 +150,7 @@ class Desk:
                 world.save(self._untitled.file)
             world.journal = True
         except SculptError as error:
-            self.tell(f"strokes will not be recovered after a crash: {error}", is_error=True)
+            self.runner.tell(f"strokes will not be recovered after a crash: {error}", is_error=True)
         return world.journal
 
     def _drop_untitled(self) -> None:

@@ -29,7 +29,7 @@ def _ending(target: str) -> str:
 
 class Dialogs:
     def __init__(self, desk: Desk, image_of: Callable[[np.ndarray], imgui.ImTextureRef]) -> None:
-        self._desk, self._image_of = desk, image_of
+        self._desk, self._start, self._image_of = desk, desk.runner.start, image_of
         self.current: tuple[str, Callable[[], None]] | None = None
         self.browser: native.open_file | native.save_file | None = None
         self._path, self._has_generated = "", False
@@ -96,13 +96,13 @@ class Dialogs:
     def save(self, then: Callable[[], None] | None = None, asks: bool = False) -> None:
         desk = self._desk
         if desk.file and not asks:
-            desk.start("Saving", partial(desk.save, desk.file), then)
+            self._start("Saving", partial(desk.save, desk.file), then)
         else:
             self._suggest(WORLD_SUFFIX)
 
             def body() -> None:
                 if path := self._place_to_write(self._path_to_write(WORLD_SUFFIX), "Save"):
-                    desk.start("Saving", partial(desk.save, path, os.path.lexists(path)), then)
+                    self._start("Saving", partial(desk.save, path, os.path.lexists(path)), then)
 
             self.current = "Save as", body
 
@@ -121,7 +121,7 @@ class Dialogs:
                 defaults["instances"] = self._desk.world.look.scatter
             options = form(self._values[target], defaults)
             if self._place_to_write(path, "Export"):
-                self._desk.start("Exporting", partial(self._desk.export, path, preset, **options))
+                self._start("Exporting", partial(self._desk.export, path, preset, **options))
 
         self._suggest(_ending(self._target))
         self.current = "Export", body
@@ -130,7 +130,7 @@ class Dialogs:
         def body() -> None:
             path = self._path_field(lambda: native.open_file(title, self._path))
             if self._confirmed("Use it"):
-                self._desk.start("Reading", partial(take, path))
+                self._start("Reading", partial(take, path))
 
         self._path, self.current = "", (title, body)
 
@@ -142,7 +142,7 @@ class Dialogs:
             self._ask_what_to_open()
         elif not self._has_generated:
             self._has_generated = True
-            desk.start("Generating", desk.new)
+            self._start("Generating", desk.new)
         else:
             self.new()
 
@@ -173,12 +173,12 @@ class Dialogs:
             imgui.pop_text_wrap_pos()
         else:
             if imgui.button("Preview"):
-                desk.start("Reading", partial(desk.preview, path, **options))
+                self._start("Reading", partial(desk.preview, path, **options))
             imgui.same_line()
         return options
 
     def _replace(self, label: str, work: Callable[[], None]) -> None:
-        self.leaving(partial(self._desk.start, label, work))
+        self.leaving(partial(self._start, label, work))
 
     def _suggest(self, ending: str) -> None:
         folder = self._desk.file.parent if self._desk.file else Path.cwd()

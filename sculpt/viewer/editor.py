@@ -32,7 +32,7 @@ class Editor:
         self.edits = 0
         """Goes up whenever the terrain may have changed."""
         self.on_edit: Callable[[], None] = lambda: None
-        """Called before each stroke."""
+        """Called before each stroke or other change."""
         self._drag: tuple[str, bool, np.ndarray] | None = None  # Its button, whether it pans, and its pivot.
         self._flying: set[str] = set()
         self._time = 0.0
@@ -71,8 +71,7 @@ class Editor:
             found, self._dragged_to = self.under_pointer(), self.pointer
             self.change(partial(self.pen.press, self.pointer, found[0] if found else None, modifiers))
         elif found := self.under_pointer():
-            self.edits += 1
-            self.on_edit()
+            self._before_edit()
             brush = self.palette.brush("ctrl" in modifiers, "shift" in modifiers)
             self.hand = Hand(self.world, brush, self.palette.is_in_space(), self.rig.position, found, now)
 
@@ -91,8 +90,7 @@ class Editor:
 
     def change(self, action: Callable[[], object]) -> None:
         """Does something to the world that is not a stroke."""
-        self.edits += 1
-        self.on_edit()
+        self._before_edit()
         action()
 
     def change_look(self, name: str, value: Any) -> None:
@@ -178,6 +176,10 @@ class Editor:
             except BaseException:
                 self.cancel()
                 raise
+
+    def _before_edit(self) -> None:
+        self.edits += 1
+        self.on_edit()
 
     def _pivot(self) -> np.ndarray:
         """Over empty sky, the ground that looks nearest to the pointer, so that the camera cannot lose the world."""

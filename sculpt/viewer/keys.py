@@ -34,3 +34,8 @@ def name_of(key: int, scancode: int, is_shortcut: bool) -> str:
     if is_shortcut and (letter := glfw.get_key_name(key, scancode)) and letter.isascii():
         return str(letter).lower()
     return chr(key).lower() if 32 < key < 127 else _NAMES.get(key, "")
+
+
+def chord_of(name: str, modifiers: set[str]) -> str:
+    """As a menu writes it."""
+    return "+".join(part.title() for part in (*sorted(modifiers - {"alt"}), name))

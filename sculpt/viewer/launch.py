@@ -26,7 +26,7 @@ def view(world: "World", camera: "Camera | None" = None) -> "World":
         raise SculptError(f"view needs a sculpt.World, not a {type(world).__name__}")
     if not isinstance(camera, Camera | None):
         raise SculptError(f"camera must be a sculpt.Camera(position, target), not {camera!r}")
-    with (desk := Desk(world)).hearing_warnings():
+    with (desk := Desk(world)).runner.hearing_warnings():
         Window(desk, camera).run()
     desk.close()
     return world
@@ -38,7 +38,7 @@ def edit(file: Path | None, **options: Any) -> None:
     from sculpt.viewer.window import Window
 
     window = Window(desk := Desk())
-    with desk.hearing_warnings():
-        desk.start(*(("Opening", partial(desk.open, file, **options)) if file else ("Generating", desk.new)))
+    with desk.runner.hearing_warnings():
+        desk.runner.start(*(("Opening", partial(desk.open, file, **options)) if file else ("Generating", desk.new)))
         window.run()
     desk.close()  # Not after an exception, so that the journal outlives it.

@@ -11,9 +11,10 @@ from imgui_bundle import imgui
 
 from sculpt import Fault, Feature, LandMask, Map, MapStep, River, Road, Spring
 from sculpt.viewer import pen
+from sculpt.viewer.agenda import Later
 from sculpt.viewer.amendment import Amendment
 from sculpt.viewer.editor import Editor
-from sculpt.viewer.widgets import label_of, setting
+from sculpt.viewer.widgets import draw_line, on_screen, setting, slider
 
 _SLIDERS = {
     "wind": (0, 360, "from %.0f°"),
@@ -29,9 +30,7 @@ _COLOURS = {Road: 0xFF40C8FF, River: 0xFFFFD080, Spring: 0xFFFFD080, Fault: 0xFF
 
 
 class MapPanel:
-    def __init__(
-        self, editor: Editor, later: Callable[[Callable[[], object]], None], slowly: Callable[..., None]
-    ) -> None:
+    def __init__(self, editor: Editor, later: Later, slowly: Callable[..., None]) -> None:
         """`slowly(label, work)` runs work behind a progress bar."""
         self.editor, self._later, self._slowly = editor, later, slowly
         self._amendment = Amendment(editor.world)
@@ -39,7 +38,7 @@ class MapPanel:
         self._lines: tuple[int, dict[int | None, tuple[Feature, np.ndarray]]] = -1, {}
 
     def draw(self) -> None:
-        world, size = self.editor.world, imgui.get_font_size()
+        world = self.editor.world
         if self._amendment.is_open and not imgui.is_any_item_active():
             self._later(self._amendment.close)
         for name in ("water", "biomes"):
@@ -53,11 +52,7 @@ class MapPanel:
         parameters = world.map.parameters
         if imgui.collapsing_header("Climate and water"):
             for name, (low, high, shown) in _SLIDERS.items():
-                imgui.set_next_item_width(7 * size)
-                flags = imgui.SliderFlags_.always_clamp
-                changed, value = imgui.slider_float(label_of(name), parameters[name], low, high, shown, flags)
-                if changed:
-                    self._set(name, value)
+                slider(name, parameters[name], low, high, partial(self._set, name), shown)
             setting("sea_level", parameters["sea_level"], True, self._set_sea, world.cell_size / 4)
             area = math.prod(world.shape) * world.cell_size**2
             for name in ("river_area", "lake_area"):
@@ -70,14 +65,10 @@ class MapPanel:
         editor, canvas = self.editor, imgui.get_background_draw_list()
         if self._lines[0] != editor.edits:
             self._lines = editor.edits, editor.pen.lines()
-        screen = imgui.get_io().display_size
         for number, (feature, nodes) in self._lines[1].items():
-            places, colour = editor.rig.project(nodes) * (screen.x, screen.y), _COLOURS[type(feature)]
-            ends = np.roll(places, -1, axis=0)[: None if isinstance(feature, LandMask) else -1]
+            places, colour = on_screen(editor.rig.project(nodes)), _COLOURS[type(feature)]
             is_selected = number == editor.pen.selected
-            for a, b in zip(places.tolist(), ends.tolist(), strict=False):
-                if math.isfinite(a[0] + b[0]):
-                    canvas.add_line(a, b, colour & (0xFFFFFFFF if is_selected else 0x80FFFFFF), 1.5)
+            draw_line(places, colour if is_selected else colour & 0x80FFFFFF, 1.5, isinstance(feature, LandMask))
             for place in places[np.isfinite(places[:, 0])].tolist():
                 canvas.add_circle_filled(place, 7, 0xFFFFFFFF if is_selected else 0xA0000000)
                 canvas.add_circle_filled(place, 5, colour)

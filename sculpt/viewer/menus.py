@@ -5,18 +5,31 @@ from functools import partial
 
 from imgui_bundle import imgui
 
+from sculpt.viewer.agenda import Action, Later
 from sculpt.viewer.desk import Desk
 from sculpt.viewer.dialogs import Dialogs
 from sculpt.viewer.editor import Editor
 from sculpt.viewer.panels import Panels
+from sculpt.viewer.runner import printable
 from sculpt.viewer.script import as_python
-from sculpt.viewer.widgets import label_of, setting
+from sculpt.viewer.widgets import setting, slider
+
+QUIT = "Ctrl+Q"
 
 
 class Menus:
-    def __init__(self, desk: Desk, dialogs: Dialogs, panels: Panels, commands: dict[str, Callable[[], None]]) -> None:
-        """`commands` are by the letter that goes with Ctrl."""
-        self._desk, self._dialogs, self._panels, self._commands = desk, dialogs, panels, commands
+    def __init__(self, desk: Desk, dialogs: Dialogs, panels: Panels, later: Later, quit: Callable[[], None]) -> None:
+        self._desk, self._dialogs, self._panels, self._later = desk, dialogs, panels, later
+        self.shortcuts: dict[str, Action] = {
+            "Ctrl+N": dialogs.new,
+            "Ctrl+O": dialogs.open,
+            "Ctrl+S": dialogs.save,
+            "Ctrl+Shift+S": partial(dialogs.save, asks=True),
+            "Ctrl+E": dialogs.export,
+            QUIT: partial(dialogs.leaving, quit),
+            "F1": lambda: panels.shows.update(Help=not panels.shows["Help"]),
+        }
+        """The commands that are not the editor's."""
 
     def draw(self, editor: Editor) -> None:
         if imgui.begin_main_menu_bar():
@@ -28,21 +41,24 @@ class Menus:
                     imgui.end_menu()
             imgui.end_main_menu_bar()
 
-    def _item(self, label: str, keys: str, action: Callable[[], object], is_ticked: bool = False) -> None:
+    def _item(self, label: str, keys: str, action: Action, is_ticked: bool = False) -> None:
         if imgui.menu_item_simple(label, keys, is_ticked):
-            self._panels.later(action)
+            self._later(action)
+
+    def _command(self, label: str, keys: str) -> None:
+        self._item(label, keys, self.shortcuts[keys])
 
     def _file(self, editor: Editor) -> None:
-        self._item("New...", "Ctrl+N", self._commands["n"])
-        self._item("Open or import...", "Ctrl+O", self._commands["o"])
+        self._command("New...", "Ctrl+N")
+        self._command("Open or import...", "Ctrl+O")
         if imgui.begin_menu("Recent"):
             for file in self._desk.recent():
-                self._item(str(file).encode(errors="replace").decode(), "", partial(self._dialogs.open, file))
+                self._item(printable(file), "", partial(self._dialogs.open, file))
             imgui.end_menu()
-        self._item("Save", "Ctrl+S", self._commands["s"])
-        self._item("Save as...", "Ctrl+Shift+S", partial(self._dialogs.save, asks=True))
-        self._item("Export...", "Ctrl+E", self._commands["e"])
-        self._item("Quit", "Ctrl+Q", self._commands["q"])
+        self._command("Save", "Ctrl+S")
+        self._command("Save as...", "Ctrl+Shift+S")
+        self._command("Export...", "Ctrl+E")
+        self._command("Quit", QUIT)
 
     def _edit(self, editor: Editor) -> None:
         self._item("Undo", "Ctrl+Z", partial(editor.go_through_history, -1))
@@ -63,13 +79,11 @@ class Menus:
             self._item((view or "terrain").title(), "", partial(setattr, panels, "debug", view), panels.debug == view)
 
     def _look(self, editor: Editor) -> None:
-        world, clamped = editor.world, imgui.SliderFlags_.always_clamp
+        world = editor.world
 
         def change(name: str, value: object) -> None:
-            self._panels.later(partial(editor.change_look, name, value))
+            self._later(partial(editor.change_look, name, value))
 
         for name, low, high in (("sun_azimuth", 0, 360), ("sun_elevation", 1, 90), ("fog", 0, 20)):
-            changed, value = imgui.slider_float(label_of(name), getattr(world.look, name), low, high, "%.1f", clamped)
-            if changed:
-                change(name, value)
+            slider(name, getattr(world.look, name), low, high, partial(change, name), "%.1f")
         setting("snow_line", world.look.snow_line, True, partial(change, "snow_line"), world.cell_size / 4)

@@ -2,19 +2,19 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from imgui_bundle import imgui
 
 from sculpt import MapStep, Stats, Step
-from sculpt.viewer.desk import Desk
+from sculpt.viewer.agenda import Later
 from sculpt.viewer.editor import Cursor, Editor
 from sculpt.viewer.map_panel import MapPanel
+from sculpt.viewer.runner import Runner
 from sculpt.viewer.scatter_panel import ScatterPanel
 from sculpt.viewer.toolbox import AskForFile, draw_toolbox
-from sculpt.viewer.widgets import label_of
+from sculpt.viewer.widgets import draw_line, label_of, on_screen
 
 _FIXED = imgui.WindowFlags_.no_move | imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_focus_on_appearing
 _HINT = "Left: sculpt    Right: orbit    Middle: pan    Wheel: zoom    6: carve a cave    F1: help"
@@ -37,9 +37,8 @@ HELP = {
 
 
 class Panels:
-    def __init__(self, desk: Desk, later: Callable[[Callable[[], object]], None], ask: AskForFile) -> None:
-        """`later` runs an action once the frame is drawn, where it can safely fail or take the world away."""
-        self._desk, self.later, self._ask = desk, later, ask
+    def __init__(self, runner: Runner, later: Later, ask: AskForFile) -> None:
+        self._runner, self._later, self._ask = runner, later, ask
         self.debug: str | None = None
         self.shows = {"Help": False, "History": True, "Map": True, "Timings": False}
         self.timings: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=240))
@@ -49,8 +48,8 @@ class Panels:
 
     def draw(self, editor: Editor, cursor: Cursor | None) -> None:
         if not self._map or self._map.editor is not editor:
-            self._map = MapPanel(editor, self.later, self._desk.start)
-            self._scatter = ScatterPanel(editor, self.later, self._ask)
+            self._map = MapPanel(editor, self._later, self._runner.start)
+            self._scatter = ScatterPanel(editor, self._later, self._ask)
         self._palette(editor)
         if editor.pen.is_in_hand:
             self._map.draw_nodes()
@@ -72,35 +71,35 @@ class Panels:
 
     def draw_notices(self) -> None:
         """These need no world, so they go on while it is busy."""
-        desk = self._desk
-        if desk.job or desk.messages:
+        runner = self._runner
+        if runner.job or runner.messages:
             _place(0.5, 0)
             imgui.begin("##notices", None, _FIXED | imgui.WindowFlags_.no_decoration)
             imgui.push_text_wrap_pos(36 * imgui.get_font_size())
-            if desk.job:
-                share = -imgui.get_time() if desk.progress is None else desk.progress
-                imgui.progress_bar(share, (20 * imgui.get_font_size(), 0), f"{desk.job[0]}...")
-                if desk.progress is not None and imgui.button("Stop"):
-                    desk.is_stopping = True
-            for text, is_error in desk.messages[-4:]:
+            if runner.job:
+                share = -imgui.get_time() if runner.progress is None else runner.progress
+                imgui.progress_bar(share, (20 * imgui.get_font_size(), 0), f"{runner.job}...")
+                if runner.progress is not None and imgui.button("Stop"):
+                    runner.is_stopping = True
+            for text, is_error in runner.messages[-4:]:
                 imgui.text_colored((1, 0.55, 0.45, 1) if is_error else (1, 1, 1, 1), text)
             imgui.pop_text_wrap_pos()
-            if desk.messages and imgui.button("OK"):
-                desk.messages.clear()
+            if runner.messages and imgui.button("OK"):
+                runner.messages.clear()
             imgui.end()
 
     def _palette(self, editor: Editor) -> None:
         _place(0, 0, 0.92)
         try:
             if imgui.begin("Tools", None, _FIXED)[0]:
-                draw_toolbox(editor, lambda tool: self.later(partial(editor.choose, tool)), self._ask)
+                draw_toolbox(editor, lambda tool: self._later(partial(editor.choose, tool)), self._ask)
         finally:
             imgui.end()
 
     def _map_and_scatter(self, editor: Editor) -> None:
         assert self._map
         self._map.draw()
-        self._scatter.draw(self.debug, lambda view: self.later(partial(setattr, self, "debug", view)))
+        self._scatter.draw(self.debug, lambda view: self._later(partial(setattr, self, "debug", view)))
 
     def _history(self, editor: Editor) -> None:
         if not self._listed or (self._listed[0] != (editor, editor.edits) and not editor.hand):
@@ -128,7 +127,7 @@ class Panels:
             imgui.set_scroll_here_y(1)
         imgui.end_child()
         if go:
-            self.later(partial(editor.go_through_history, go))
+            self._later(partial(editor.go_through_history, go))
 
     def _timings(self, editor: Editor) -> None:
         imgui.text(f"{self.triangles:,} triangles\nMilliseconds: median, P95")
@@ -146,16 +145,14 @@ class Panels:
 
     def _cursor(self, editor: Editor, cursor: Cursor | None) -> None:
         pen = editor.pen
-        status, screen = _HINT if not pen.is_in_hand else _DRAWING if pen.kind else _MOVING, imgui.get_io().display_size
+        status = _HINT if not pen.is_in_hand else _DRAWING if pen.kind else _MOVING
         if cursor:
             (x, y, z), normal, ring = cursor
             slope = math.degrees(math.acos(min(max(normal[1], -1), 1)))
             status = f"x {x:,.1f}   z {z:,.1f}   height {y:,.1f} m   slope {slope:.0f}°    |    {status}"
-            places = editor.rig.project(ring) * (screen.x, screen.y)
+            places = on_screen(editor.rig.project(ring))
             for colour, width in ((0x70000000, 4), (0xFFFFFFFF, 1.5)):
-                for a, b in zip(places.tolist(), np.roll(places, 1, axis=0).tolist(), strict=True):
-                    if math.isfinite(a[0] + b[0]):
-                        imgui.get_background_draw_list().add_line(a, b, colour, width)
+                draw_line(places, colour, width, is_closed=True)
         _place(0, 1)
         imgui.begin("##status", None, _FIXED | imgui.WindowFlags_.no_decoration | imgui.WindowFlags_.no_inputs)
         imgui.text(status)

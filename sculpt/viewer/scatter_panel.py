@@ -7,10 +7,11 @@ from typing import Any
 from imgui_bundle import imgui
 
 from sculpt import Kind
+from sculpt.viewer.agenda import Later
 from sculpt.viewer.editor import Editor
 from sculpt.viewer.gardener import Gardener
 from sculpt.viewer.toolbox import AskForFile
-from sculpt.viewer.widgets import label_of, setting
+from sculpt.viewer.widgets import label_of, setting, slider
 
 OVERLAYS = {
     "spacing": "Blue is dense, and yellow sparse",
@@ -24,18 +25,8 @@ _LENGTHS = {"size": (0.01, 20, 1), "r_min": (0.1, 200, 4), "r_max": (0.1, 800, 1
 """From, to, and what each starts as when it stops being automatic."""
 
 
-def _slider(name: str, value: float, low: float, high: float, change: Callable[[float], None]) -> None:
-    flags = imgui.SliderFlags_.always_clamp | (
-        imgui.SliderFlags_.logarithmic if high > 10 and name != "max_slope" else 0
-    )
-    imgui.set_next_item_width(7 * imgui.get_font_size())
-    changed, value = imgui.slider_float(label_of(name), value, low, high, "%.2f", flags)
-    if changed:
-        change(value)
-
-
 class ScatterPanel:
-    def __init__(self, editor: Editor, later: Callable[[Callable[[], object]], None], ask: AskForFile) -> None:
+    def __init__(self, editor: Editor, later: Later, ask: AskForFile) -> None:
         self._editor, self._later, self._ask, self._gardener = editor, later, ask, Gardener(editor)
 
     def draw(self, debug: str | None, show: Callable[[str | None], None]) -> None:
@@ -51,7 +42,7 @@ class ScatterPanel:
         if debug in OVERLAYS:
             imgui.text_disabled(OVERLAYS[debug])
         for name, limits in _SLIDERS.items():
-            _slider(name, getattr(scatter, name), *limits, self._deferred(gardener.set, name))
+            slider(name, getattr(scatter, name), *limits, self._deferred(gardener.set, name))
         if imgui.tree_node("Spacing"):
             self._spacing()
             imgui.tree_pop()
@@ -74,7 +65,7 @@ class ScatterPanel:
             if value is None:
                 imgui.text_disabled(f"{label_of(name)}: automatic")
             else:
-                _slider(name, value, low, high, change)
+                slider(name, value, low, high, change, is_logarithmic=True)
         for name, (low, high) in (("seed", (0, 2**31 - 1)), ("rounds", (1, 10))):
             imgui.set_next_item_width(7 * imgui.get_font_size())
             changed, number = imgui.input_int(label_of(name), min(getattr(scatter, name), high))
@@ -86,8 +77,8 @@ class ScatterPanel:
     def _kind(self, number: int, kind: Kind) -> None:
         change = partial(self._deferred, self._gardener.set_kind, number)
         setting("region", kind.region, False, change("region"), None, ("forest", "orchard", "meadow"))
-        _slider("share", kind.share, 0, 2, change("share"))
-        _slider("size", kind.size, 0.01, 100, change("size"))
+        slider("share", kind.share, 0, 2, change("share"))
+        slider("size", kind.size, 0.01, 100, change("size"), is_logarithmic=True)
         if imgui.button("Remove"):
             self._later(partial(self._gardener.remove, number))
 

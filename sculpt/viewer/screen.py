@@ -35,7 +35,7 @@ def start_imgui(window: Any) -> imgui.internal.Context:
 
 class Screen:
     def __init__(self, window: Any, device: wgpu.GPUDevice) -> None:
-        self._device = device
+        self._device, self.is_software = device, device.adapter.info["adapter_type"] == "CPU"
         self._context = wgpu.gpu.get_canvas_context(get_glfw_present_info(window))
         self._format = self._context.get_preferred_format(device.adapter)
         self._context.configure(device=device, format=self._format)
@@ -43,6 +43,14 @@ class Screen:
         self._shape: tuple[int, int, int] | None = None
         self._image: tuple[np.ndarray, imgui.ImTextureRef] | None = None
         self.picture: imgui.ImTextureRef | None = None
+
+    @property
+    def is_lost(self) -> bool:
+        try:
+            self._check_device()
+        except wgpu.GPUError:
+            return True
+        return False
 
     def draw_world(
         self, world: World, camera: Camera, size: tuple[int, int], samples: int, debug: str | None, budget_ms: float
@@ -74,6 +82,7 @@ class Screen:
         return self._image[1]
 
     def present(self, size: tuple[int, int]) -> None:
+        self._check_device()  # Asking a lost device's surface for a texture would abort the process.
         self._context.set_physical_size(*size)
         try:
             view = self._context.get_current_texture().create_view()
@@ -87,6 +96,10 @@ class Screen:
         """Before the window goes."""
         self._context.unconfigure()
         del self._context
+
+    def _check_device(self) -> None:
+        """Only a lost device refuses to record nothing."""
+        self._device.create_command_encoder().finish()
 
     def _texture(
         self, kind: str, size: tuple[int, ...], samples: int, usage: str = "RENDER_ATTACHMENT"

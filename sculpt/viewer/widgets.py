@@ -1,8 +1,10 @@
-"""A widget for a setting of any kind: a brush's field, or an option of an import or an export."""
+"""What panels share: lines over the terrain, and a widget for a brush's field or an option of any kind."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from imgui_bundle import imgui
 
 _CHOICES = {
@@ -108,6 +110,22 @@ def _number(label: str, value: float, pace: float | None) -> tuple[bool, float]:
     )
 
 
+def slider(
+    name: str,
+    value: float,
+    low: float,
+    high: float,
+    change: Callable[[float], None],
+    shown: str = "%.2f",
+    is_logarithmic: bool = False,
+) -> None:
+    flags = imgui.SliderFlags_.always_clamp | (imgui.SliderFlags_.logarithmic if is_logarithmic else 0)
+    imgui.set_next_item_width(7 * imgui.get_font_size())
+    changed, value = imgui.slider_float(label_of(name), value, low, high, shown, flags)
+    if changed:
+        change(value)
+
+
 def form(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     """Edits those of `values` that have a default, and returns the ones that differ from it."""
     for name, default in defaults.items():
@@ -116,3 +134,17 @@ def form(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
             imgui.same_line()
             imgui.text_disabled(_HINTS[name])
     return {name: values[name] for name, default in defaults.items() if values.get(name, default) != default}
+
+
+def on_screen(places: np.ndarray) -> np.ndarray:
+    """From shares of the picture to imgui's units."""
+    size = imgui.get_io().display_size
+    return places * (size.x, size.y)
+
+
+def draw_line(places: np.ndarray, colour: int, width: float, is_closed: bool) -> None:
+    """Behind the panels, with a gap at any place that is NaN."""
+    canvas, points = imgui.get_background_draw_list(), places.tolist()
+    for a, b in zip(points, points[1:] + points[:1] * is_closed, strict=False):
+        if math.isfinite(a[0] + b[0]):
+            canvas.add_line(a, b, colour, width)

@@ -1,6 +1,7 @@
 """The real window, under Xvfb, driven by xdotool."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -147,6 +148,72 @@ def test_a_killed_viewer_offers_its_untitled_world_at_the_next_start(desktop):
         assert process.wait(60) == 0
     assert len(World.open(desktop.folder / "found.sculpt").history) == 1
     assert names_in(desktop.folder / "state" / "sculpt") == ["recent"]
+
+
+LOSING = """
+import signal, sys, sculpt
+from sculpt.cli.main import main
+sys.stderr = sys.stdout
+world = sculpt.World.generate((65, 65))
+signal.signal(signal.SIGUSR1, lambda *_: world.device.destroy())
+stroke = sculpt.World.stroke
+def doomed(self, brush):
+    started = stroke(self, brush)
+    if isinstance(brush, sculpt.Carve):
+        started.to = lambda path, to=started.to: (to(path), self.device.destroy())
+    return started
+sculpt.World.stroke = doomed
+"""
+"""The start of a program whose device is destroyed by a signal, or in the middle of a Carve."""
+
+
+def last_words(process, status):
+    code, output = process.wait(60), process.stdout.read()
+    assert code == status and "Traceback" not in output, output
+    return output.splitlines()[-1]
+
+
+def test_a_lost_gpu_ends_the_viewer_with_the_way_back_to_an_untitled_world(desktop):
+    World.generate((65, 65)).export(desktop.folder / "a.png")
+    program = LOSING + "sys.exit(main(['view', 'a.png']))"
+    with desktop.running(sys.executable, "-c", program, title="a.png - sculpt") as process:
+        desktop.drag((660, 410)), desktop.drag((600, 410))
+        process.send_signal(signal.SIGUSR1)
+        desktop.xdotool("mousemove", "500", "8")  # A frame that needs nothing of the world.
+        assert re.fullmatch("sculpt: the GPU was lost; .* start sculpt again .* recover them", last_words(process, 1))
+    with desktop.running(SCULPT, "view", "a.png", title="a.png - sculpt") as process:
+        desktop.do("key Return")
+        desktop.wait_for_title("*untitled - sculpt")
+        desktop.do("key ctrl+q", "key Return", "type found")
+        desktop.xdotool("key", "Return")
+        assert process.wait(60) == 0
+    found = World.open(desktop.folder / "found.sculpt")
+    assert len(found.history) == 2 and found.digest() == found.replay().digest() != found.replay([]).digest()
+
+
+def test_a_gpu_lost_in_mid_stroke_leaves_the_finished_ones_beside_the_file(desktop):
+    World.generate((65, 65)).save(file := desktop.folder / "a.sculpt")
+    program = LOSING + "sys.exit(main(['view', 'a.sculpt']))"
+    with desktop.running(sys.executable, "-c", program, title="a.sculpt - sculpt") as process:
+        desktop.drag((660, 410))
+        desktop.xdotool("key", "6", "click", "1")
+        assert re.fullmatch(f"sculpt: the GPU was lost; .* open '{file}' again .*", last_words(process, 1))
+    with pytest.warns(SculptWarning, match="recovered 1"):
+        assert type(World.open(file).history[0].brush) is Raise
+
+
+def test_a_script_hears_of_a_lost_gpu_and_can_replay_the_strokes(desktop):
+    program = LOSING + (
+        "try: sculpt.view(world)\n"
+        "except sculpt.SculptError as error: print(error); "
+        "sculpt.World.generate((65, 65)).replay(world.history).save('again.sculpt')"
+    )
+    with desktop.running(sys.executable, "-c", program, title="untitled - sculpt") as process:
+        desktop.drag((660, 410))
+        process.send_signal(signal.SIGUSR1)
+        desktop.xdotool("click", "1")
+        assert re.fullmatch(r"the GPU was lost; .*replay\(old.history\).*", last_words(process, 0))
+    assert len(World.open(desktop.folder / "again.sculpt").history) == 1
 
 
 def test_a_script_gets_its_world_back_and_errors_leave_the_window_open(desktop):
