@@ -7,9 +7,11 @@ from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, cast, get_type_hints
 
 from sculpt import checks
+from sculpt.brushes.effort import PASS, in_proportion
 from sculpt.brushes.path import Dab, Placer
 from sculpt.brushes.site import Site
 from sculpt.errors import SculptError
+from sculpt.field.lattice import Lattice
 from sculpt.geometry.box import Box
 from sculpt.gpu.layout import Struct, Type, f32, u32
 
@@ -138,6 +140,15 @@ class Brush:
     def reach(self, cell_size: float) -> float:
         """How far from a dab samples can change, in cells."""
         return self.radius / cell_size
+
+    def work(self, lattice: Lattice) -> float:
+        """Of one dab: see `effort.py`. A brush whose settings can make that any size refuses too much."""
+        return in_proportion(PASS + self._lines(lattice) / 2)
+
+    def _lines(self, lattice: Lattice) -> float:
+        """The most of the world's vertical lines that a dab covers."""
+        side = 2 * self.reach(lattice.cell_size)
+        return min(side, lattice.rows) * min(side, lattice.cols)
 
     @property
     def sizes(self) -> tuple[float, ...] | None:

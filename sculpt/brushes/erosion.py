@@ -12,12 +12,14 @@ import numpy as np
 
 from sculpt import checks
 from sculpt.brushes.base import Brush, Laid, Length, Seed, Share, optional
+from sculpt.brushes.effort import PASS, in_proportion
 from sculpt.brushes.masks import Patterned
 from sculpt.brushes.passes import Passes
 from sculpt.brushes.path import Dab, make_dab
 from sculpt.brushes.rescaling import coarsened, refined
 from sculpt.brushes.site import Site
 from sculpt.brushes.weathering import Weather, shrunk, weathered
+from sculpt.field.lattice import Lattice
 from sculpt.geometry.box import Box
 
 Progress = Callable[[float], object]
@@ -33,6 +35,8 @@ _ROOF = 3
 """Cells of rock that are left over a cave."""
 _SHELTER = 8
 """A ceiling is an overhang if there is lower ground within this many cells."""
+_SHORE = 16
+"""Cells over which erosion fades toward a sea that has no bed."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,10 @@ class Erode(_Eroding, Patterned):
     hardness: Share = field(default=0.3, kw_only=True)
 
     shader = "brushes/erode.wgsl"
+
+    def work(self, lattice: Lattice) -> float:
+        lines = self._lines(lattice)
+        return in_proportion(10 * PASS + 200 * min(lines, _DAB_SIDE**2) + 6 * lines)
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         # The rock's pattern stays put under a stroke. If it went with each dab it would be stamped out in a row.
@@ -112,9 +120,14 @@ def _erode(
         allowed *= _exposure(tops, ceilings)
         deepest = np.minimum(_lowest_tops(ceilings) - heights / cell, 0)
 
-    shape = shrunk(heights.shape, stride)
     # From the lowest point, Float32 has the most bits left for slopes, and level ground is exactly level.
-    ground = coarsened(heights - heights.min(), shape) / (cell * stride)
+    shape, lowest = shrunk(heights.shape, stride), heights.min()
+    ground = coarsened(heights - lowest, shape) / (cell * stride)
+    # The look's sea is not a step, so a replay could not know it.
+    if (sea := terrain.plan.get("sea_level", terrain.plan.get("base_sea"))) is not None:
+        weather = weather._replace(sea=(sea - float(lowest)) / (cell * stride))
+        if (is_surface := heights == np.float32(sea)).any():
+            allowed *= _inland(is_surface)
     change = refined(weathered(terrain.gpu, ground, coarsened(allowed, shape), weather, progress), heights.shape)
     change *= stride * np.minimum(3 * allowed, 1)  # Coarse grids spill past the rim and the masks.
     if deepest is not None:
@@ -133,6 +146,17 @@ def _exposure(tops: np.ndarray, ceilings: np.ndarray) -> np.ndarray:
     overhangs = ceilings > ndimage.minimum_filter(tops, 2 * _SHELTER + 1)
     near = ndimage.maximum_filter(overhangs, 2 * _SHELTER + 1)
     return np.maximum(1 - 1.25 * ndimage.uniform_filter(near.astype(np.float32), 2 * _SHELTER - 3), 0)
+
+
+def _inland(is_surface: np.ndarray) -> np.ndarray:
+    """Zero where the sea is stored as its surface, as in most elevation models, since any silt there would make land.
+
+    It rises to one away from there, or a ledge would be left along the shore.
+    """
+    from scipy import ndimage
+
+    near = ndimage.uniform_filter(is_surface.astype(np.float32), 2 * _SHORE + 1)
+    return np.maximum(1 - 2 * near, 0) ** 2 * ~is_surface
 
 
 def _lowest_tops(ceilings: np.ndarray) -> np.ndarray:

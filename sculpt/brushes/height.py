@@ -18,6 +18,7 @@ from sculpt.brushes.base import (
     SoftBrush,
     Spacing,
 )
+from sculpt.brushes.effort import PASS, in_proportion
 from sculpt.brushes.images import Image
 from sculpt.brushes.masks import Degrees, Masked, Patterned
 from sculpt.brushes.passes import Passes
@@ -25,6 +26,7 @@ from sculpt.brushes.path import Dab, make_dab, snap, sweep_dabs, within
 from sculpt.brushes.site import Site
 from sculpt.errors import SculptError
 from sculpt.field.field import check_reach
+from sculpt.field.lattice import Lattice
 from sculpt.geometry.asset import Asset
 from sculpt.gpu.layout import u32
 
@@ -207,6 +209,9 @@ class Smooth(Patterned, SoftBrush):
     strength: Share = 0.5
 
     shader = "brushes/smooth.wgsl"
+
+    def work(self, lattice: Lattice) -> float:
+        return in_proportion(2 * PASS + self._lines(lattice))
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         half_width = min(max(round(self.reach(passes.cell_size) / 8), 1), _MOST_HALF_WIDTH)

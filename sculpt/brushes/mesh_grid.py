@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sculpt.brushes.closed_mesh import ClosedMesh
+from sculpt.geometry.parts import crossed
 from sculpt.gpu.batch import BATCH
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.kernel import Kernel
@@ -26,8 +27,27 @@ _EXACT = 2.0
 _SIDE = 8
 _MOST_SAMPLES, _MOST_SIDE = 1 << 24, 2048
 _TRIANGLES_AT_ONCE = _ITEMS_AT_ONCE = 1 << 17
+_SAMPLED = 256
+"""Triangles that stand for the rest in an estimate of work."""
 _DECLARED = (GRID, BATCH, _ITEM, Constants(FINE=_FINE, EXACT=_EXACT, SIDE=_SIDE))
 _NEAR, _SIDES, _SPREAD = (Kernel(f"brushes/mesh_{name}.wgsl", *_DECLARED) for name in ("near", "sides", "spread"))
+
+
+def _measured(extent: np.ndarray, margin: float) -> tuple[float, np.ndarray, int]:
+    """A grid's spacing, its steps from the middle along each axis, and the pairs of passes that fill its margin."""
+    extent = extent + margin
+    spacing = max(1.0, (8 * extent.prod() / _MOST_SAMPLES) ** (1 / 3), 2 * extent.max() / _MOST_SIDE)
+    # A pass goes along one axis, and a diagonal needs three.
+    return spacing, np.ceil(extent / spacing).astype(int) + 3, math.ceil((margin / spacing - 1) * math.sqrt(3) / 2)
+
+
+def grid_work(mesh: ClosedMesh, half: np.ndarray, extent: np.ndarray, margin: float) -> float:
+    """See `effort.py`. `half` is along the mesh's own axes and `extent` along the world's, both in cells."""
+    spacing, steps, rounds = _measured(extent, margin)
+    some = mesh.vertices[mesh.triangles[:: len(mesh.triangles) // _SAMPLED + 1]] * (half / spacing)
+    area = np.linalg.norm(crossed(some), axis=1).mean() / 2
+    perimeter = 3 * np.linalg.norm(some - np.roll(some, 1, axis=1), axis=2).mean()
+    return float(len(mesh.triangles) * (120 + 50 * perimeter + 60 * area) + 3.5 * (rounds + 1) * (2 * steps + 1).prod())
 
 
 def mesh_grid(gpu: Gpu, mesh: ClosedMesh, axes: np.ndarray, margin: float, centre: np.ndarray) -> dict[str, Any]:
@@ -36,9 +56,7 @@ def mesh_grid(gpu: Gpu, mesh: ClosedMesh, axes: np.ndarray, margin: float, centr
     With the mesh's middle at `centre` the grid's samples are the world's own, unless it is too large for that.
     """
     vertices = mesh.vertices @ axes.T
-    extent = np.abs(vertices).max(axis=0) + margin
-    spacing = max(1.0, (8 * extent.prod() / _MOST_SAMPLES) ** (1 / 3), 2 * extent.max() / _MOST_SIDE)
-    steps = np.ceil(extent / spacing).astype(int) + 3
+    spacing, steps, rounds = _measured(np.abs(vertices).max(axis=0), margin)
     origin, size = -steps * spacing - centre % 1, (2 * steps + 1).tolist()
     samples, far = math.prod(size), margin / spacing + _EXACT
     grid = GRID.pack(*origin, spacing, *size, far, -1 if mesh.is_oriented else 1)
@@ -56,8 +74,7 @@ def mesh_grid(gpu: Gpu, mesh: ClosedMesh, axes: np.ndarray, margin: float, centr
             gpu.wait()
             gpu.guard.checkpoint()
     gpu.run(_SIDES, size[0] * size[2], grid=grid, distances=distances, **drawn)
-    # A step goes along one axis, and a diagonal needs three.
-    for _ in range(math.ceil((margin / spacing - 1) * math.sqrt(3) / 2)):
+    for _ in range(rounds):
         gpu.run(_SPREAD, samples, grid=grid, source=distances, distances=drawn["nearness"])
         gpu.run(_SPREAD, samples, grid=grid, source=drawn["nearness"], distances=distances)
         gpu.guard.checkpoint()

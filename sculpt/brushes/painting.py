@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Protocol
 
 from sculpt.brushes.base import Brush, Laid
+from sculpt.brushes.effort import allowance
 from sculpt.brushes.passes import Passes
 from sculpt.brushes.path import Dab, Point, Stations, snap
 from sculpt.brushes.site import Site, ground_under
@@ -35,7 +36,7 @@ class Course:
             raise SculptError(f"radius {brush.radius:g} m is out of all scale with {lattice.cell_size:g} m cells")
         self.limits = lattice.space if brush.is_volume else lattice.ground
         step = brush.spacing * brush.radius / lattice.cell_size
-        self.stations = Stations(step, self.limits, self.reach + step)
+        self.stations = Stations(step, self.limits, self.reach + step, allowance(brush.work(lattice)))
 
     def in_cells(self, points: Sequence[Point]) -> list[Point]:
         cell, is_exact = self._cell_size, self._is_volume and len(points[0]) == 3

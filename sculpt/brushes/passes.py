@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sculpt.brushes.base import Brush
+from sculpt.brushes.effort import checked_work
 from sculpt.brushes.masks import MASKS, Masked, mask_bindings, mask_overrides
 from sculpt.brushes.path import DAB, Dab
 from sculpt.errors import SculptError
@@ -187,6 +188,8 @@ class Passes:
         nx, _, nz = heights.box.size
         shared = {"heights": heights.buffer, "brush": self._settings, **self._uniforms([dab], half_width)}
         roofs = ceilings(field, box, self.edit.patch.chunk)
+        if roofs:  # There the square cannot slide, and each mean is summed afresh.
+            checked_work(self._brush, 2 * half_width * box.samples, "radius over caves")
         tops = field.tiles.gather(box, "tops", self.edit.patch.tile) if roofs else heights
         shared |= {"tops": tops.buffer, "ceilings": (roofs or heights).buffer, **self._masks(box)}
         kernel = partial(self._kernel, LAYERED=roofs is not None)

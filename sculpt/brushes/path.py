@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sculpt.brushes.effort import Allowance
 from sculpt.errors import SculptError
 from sculpt.geometry.box import Box
 from sculpt.gpu.layout import Struct, vec3f, vec3i
@@ -15,7 +16,6 @@ Point = tuple[float, ...]
 DAB = Struct("Dab", anchor=vec3i, start=vec3f, end=vec3f)
 """A segment, as offsets from a lattice point. Only a sweep's has any length."""
 
-_MOST_DABS = 1_000_000
 _SLACK = 1e-6  # So that a dab due exactly at a path's end falls, however the length was summed.
 _STRAIGHT = math.cos(math.radians(1))
 
@@ -117,8 +117,10 @@ class Stations:
     Those farther than `margin` from `limits` are skipped without being visited, and a None marks the gap.
     """
 
-    def __init__(self, step: float, limits: Box, margin: float) -> None:
+    def __init__(self, step: float, limits: Box, margin: float, allowance: Allowance) -> None:
         self._step, self._limits, self._margin = step, limits, margin
+        self._allowed, self._allowed_each = allowance
+        self._placed = 0
         self._travelled = 0.0
         self._next = 1
         self._heading: Point | None = None
@@ -127,6 +129,7 @@ class Stations:
     def to(self, b: Point, corners: bool) -> list[Point | None]:
         """The stations up to b. With `corners`, also the point before if the path turned there."""
         a, self.last = self.last, b
+        self._allowed += self._allowed_each
         if a is None:
             return [b]
         length = math.dist(a, b)
@@ -146,8 +149,13 @@ class Stations:
         first, last = within(a, b, self._limits, self._margin)
         low = max(due.start, math.ceil((start + min(first, 2) * length - _SLACK) / step))
         high = min(due.stop, math.floor((start + max(last, -1) * length + _SLACK) / step) + 1)
-        if high - low > _MOST_DABS:
-            raise SculptError(f"the stroke would need over {_MOST_DABS:,} dabs; use a larger radius or spacing")
+        if high > low:
+            self._placed += high - low
+            if self._placed > self._allowed:
+                raise SculptError(
+                    f"the stroke would need at least {self._placed:,} dabs, and with these settings the limit is "
+                    f"{self._allowed:,}; use a larger spacing, or several shorter strokes"
+                )
         if low > due.start:
             found.append(None)
         found += [(x + dx * t, y + dy * t, z + dz * t) for t in [k * step - start for k in range(low, high)]]

@@ -10,10 +10,11 @@ import numpy as np
 
 from sculpt.brushes.base import Brush, Choice
 from sculpt.brushes.closed_mesh import closed_mesh
-from sculpt.brushes.mesh_grid import GRID, mesh_grid
+from sculpt.brushes.effort import PASS
+from sculpt.brushes.mesh_grid import GRID, grid_work, mesh_grid
 from sculpt.brushes.passes import Passes, brush_kernel
 from sculpt.brushes.path import DAB, Dab, Placer, Point, sweep_dabs
-from sculpt.field.lattice import BAND
+from sculpt.field.lattice import BAND, Lattice
 from sculpt.geometry.asset import Asset
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
@@ -63,6 +64,16 @@ class Shape:
         self.extent: np.ndarray = extent
         """How far it reaches from its middle along each of the world's axes."""
         self.radius = float(radius)
+
+    def work(self, lattice: Lattice) -> tuple[float, float]:
+        """That of making a mesh's grid, and that of a dab."""
+        cell = lattice.cell_size
+        margin = self.blend / cell + BAND
+        x, y, z = (2 * (self.extent / cell + margin)).tolist()
+        each = 2 * PASS + 4 * min(x, lattice.cols) * y * min(z, lattice.rows)
+        if isinstance(self.kind, Asset):
+            return grid_work(closed_mesh(self.kind), self.half / cell, self.extent / cell, margin), each
+        return 0.0, each
 
     def paint(self, brush: Brush, passes: Passes, dabs: list[Dab]) -> None:
         cell = passes.cell_size

@@ -12,19 +12,21 @@ import numpy as np
 from sculpt import checks
 from sculpt.brushes.base import Brush, Count, Distance, Length, Loaded, Metres, Seed, Share, SoftBrush, optional
 from sculpt.brushes.closed_mesh import checked_mesh
+from sculpt.brushes.effort import PASS, checked_work, in_proportion
 from sculpt.brushes.passes import Passes
 from sculpt.brushes.path import Dab, Placer, Point, centre_of
 from sculpt.brushes.shapes import SHAPES, Shape, ShapePlacer
 from sculpt.brushes.site import Site
 from sculpt.errors import SculptError
-from sculpt.field.lattice import BAND
+from sculpt.field.lattice import BAND, Lattice
 from sculpt.geometry.asset import Asset
 from sculpt.geometry.box import Box
 from sculpt.gpu.layout import Struct, f32, vec3f
 
 _SUBSTEP = 0.375
 """The most cells that one level-set step moves the surface. With its distance repair, more is unstable."""
-_MOST_AMOUNT = 256
+_MOST_AMOUNT = _MOST_BLEND = 256
+"""In cells."""
 _MOST_FLATTEN_STEPS = 32
 _PLANE = Struct("Brush", normal=vec3f, depth=f32, strength=f32, hardness=f32, steps=f32, substep=f32)
 
@@ -66,6 +68,10 @@ class VolumeBrush(Brush):
                 f"{type(self).__name__}'s radius of {self.radius:g} m is less than one {cell_size:g} m cell; "
                 f"use a larger radius, or finer cells: World.from_file(..., resample={self.radius / 4:g})"
             )
+
+    def _work_of(self, steps: float, lattice: Lattice) -> float:
+        """Of that many over a dab's box."""
+        return 2 * PASS + steps * (3 * self._lines(lattice) * self.reach(lattice.cell_size) + PASS / 4)
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,18 @@ class _Sweep(VolumeBrush):
                 f"stretched, the shape is {thickness:g} m thick, and would fall between the {cell_size:g} m cells; "
                 "make it thicker"
             )
+        if self.blend > _MOST_BLEND * cell_size:
+            raise SculptError(
+                f"blend {self.blend:g} m is more than the limit of {_MOST_BLEND} cells of {cell_size:g} m; "
+                "use a smaller blend"
+            )
+
+    def work(self, lattice: Lattice) -> float:
+        if not self._form:
+            return in_proportion(self._work_of(1, lattice))
+        grid, dab = self._form.work(lattice)
+        checked_work(self, grid, "radius or blend, or a simpler mesh")
+        return in_proportion(dab) + (grid if self.taper else 0)
 
     def reach(self, cell_size: float) -> float:
         return ((self._form or self).radius + self.blend) / cell_size + BAND
@@ -155,13 +173,22 @@ class _Offset(VolumeBrush, SoftBrush):
                 f"amount {self.amount:g} m is more than {_MOST_AMOUNT} cells a dab; use Add or Carve instead"
             )
 
-    def paint(self, passes: Passes, dabs: list[Dab]) -> None:
+    def work(self, lattice: Lattice) -> float:
+        steps = self._travel(lattice.cell_size)[1] * (2.5 if self.keeps_whole else 1)
+        return checked_work(self, self._work_of(steps, lattice), "radius or amount")
+
+    def _travel(self, cell_size: float) -> tuple[float, int]:
+        """In metres, and the steps that it takes."""
         # The surface slows as it leaves the dab's middle, so a deep dab runs up to 15% longer to make up for it.
         # The samples that move it are on average half a cell farther out still.
-        out = (abs(self.amount) + passes.cell_size / 2) / self.radius
+        out = (abs(self.amount) + cell_size / 2) / self.radius
         depth = max(out - self.hardness, 0) / max(1 - self.hardness, 1e-6)
         travel = self.amount * (1 + 0.6 * min(depth, 0.5) ** 2)
-        if steps := math.ceil(abs(travel) / passes.cell_size / _SUBSTEP):
+        return travel, math.ceil(abs(travel) / cell_size / _SUBSTEP)
+
+    def paint(self, passes: Passes, dabs: list[Dab]) -> None:
+        travel, steps = self._travel(passes.cell_size)
+        if steps:
             step = self.pack(amount=travel / steps)
             for dab in dabs:
                 passes.stencil(dab, step, steps, self.accumulate, self.keeps_whole)
@@ -217,11 +244,17 @@ class FlattenVolume(VolumeBrush, SoftBrush):
         }
         return replace(self, **given)
 
+    def work(self, lattice: Lattice) -> float:
+        return checked_work(self, self._work_of(self._steps(lattice.cell_size), lattice), "radius")
+
+    def _steps(self, cell_size: float) -> int:
+        travel = self.strength * self.reach(cell_size) / 4
+        return min(max(math.ceil(travel / _SUBSTEP), 2), _MOST_FLATTEN_STEPS)
+
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         assert self.normal and self.point
         normal, point = np.divide(self.normal, math.hypot(*self.normal)), np.divide(self.point, passes.cell_size)
-        travel = self.strength * self.reach(passes.cell_size) / 4
-        steps = min(max(math.ceil(travel / _SUBSTEP), 2), _MOST_FLATTEN_STEPS)
+        steps = self._steps(passes.cell_size)
         for dab in dabs:
             plane = _PLANE.pack(
                 *normal, (centre_of(dab) - point) @ normal, self.strength, self.hardness, steps, _SUBSTEP
@@ -237,6 +270,9 @@ class SmoothVolume(VolumeBrush, SoftBrush):
     iterations: Count = 1
 
     shader = "brushes/laplacian.wgsl"
+
+    def work(self, lattice: Lattice) -> float:
+        return checked_work(self, self._work_of(self.iterations, lattice), "radius or fewer iterations")
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         for dab in dabs:

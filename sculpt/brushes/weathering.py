@@ -17,7 +17,7 @@ from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.layout import Constants, Struct, f32, u32, vec2i
 
 _RUN = 8
-_TURN = Struct("Turn", size=vec2i, origin=vec2i, seed=u32, cut=f32, creep=f32, slide=f32, talus=f32)
+_TURN = Struct("Turn", size=vec2i, origin=vec2i, seed=u32, cut=f32, creep=f32, slide=f32, talus=f32, sea=f32)
 CUT, SETTLE = (Kernel(f"brushes/erode_{name}.wgsl", _TURN, Constants(RUN=_RUN)) for name in ("cut", "settle"))
 _CELL = np.dtype([("height", "f4"), ("load", "f4"), ("water", "f2"), ("allowed", "f2"), ("routes", "u4")])
 """See `lib/erosion.wgsl`."""
@@ -26,6 +26,7 @@ PIECE_SIDE = 1344
 
 _GULLY_CELLS = 5
 """The gullies that a grid cuts are about this far apart."""
+NO_SEA = -1e30
 
 
 class Weather(NamedTuple):
@@ -38,6 +39,7 @@ class Weather(NamedTuple):
     pace: float  # A factor on how fast the water cuts.
     mud: float  # The share of what is cut that flows on into fans and floors. The rest is spread on slopes nearby.
     origin: tuple[float, ...] = (0, 0)  # The (x, z) of the array's corner in the rock's pattern.
+    sea: float = NO_SEA  # The height under which no stream cuts.
 
 
 class Rates(NamedTuple):
@@ -49,6 +51,7 @@ class Rates(NamedTuple):
     creep: float = 0.0
     slide: float = 0.0
     talus: float = 0.0
+    sea: float = NO_SEA
 
 
 def weathered(
@@ -85,11 +88,15 @@ def weathered(
             creep=0.004 * weather.water,
             slide=0.08 * weather.sliding,
             talus=weather.talus,
+            sea=weather.sea / stride,
         )
         before, open_to = coarsened(ground + change, shape) / stride, coarsened(allowed, shape)
         after, load = stepped(gpu, CUT, rates, weather.steps, before, np.zeros_like(before), open_to, count)
         after += refined(coarsened(load, shrunk(shape, _GULLY_CELLS)), shape) * (1 - weather.mud)
         _, mud = stepped(gpu, SETTLE, Rates(), weather.steps * 2 // 3, after, load * weather.mud, open_to, count)
+        if weather.sea > NO_SEA and stride > 1:  # A coarse cell on the shore would spread its cut over the sea bed.
+            dry = np.maximum(ground + change - weather.sea, 0)
+            change += np.maximum(refined(load * stride, ground.shape) - dry, 0)
         change += refined((after - before + mud) * stride, ground.shape)
     return change
 

@@ -1,19 +1,19 @@
 """The terrain that a history's strokes make of newly generated land, as a revision of the terrain that is there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
 from sculpt.brushes.erosion import Erosion
 from sculpt.brushes.stroke import Stroke
 from sculpt.field.field import Field
-from sculpt.field.generate import Coast, generate
+from sculpt.field.generate import KINDS, Coast, generate
 from sculpt.field.revision import Revision
 from sculpt.field.survey import settle
 from sculpt.gpu.shelf import Item
-from sculpt.history.history import History
+from sculpt.history.history import AnyStep, History
 from sculpt.layers.features import LandMask
-from sculpt.layers.plan import features_of
+from sculpt.layers.plan import MapStep, features_of
 
 
 def recipe_of(plan: Mapping[str, Any]) -> dict[str, Any]:
@@ -29,8 +29,10 @@ def recipe_of(plan: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def weathered(field: Field, erosion: float) -> Field:
+def weathered(field: Field, erosion: float, has_coasts: bool = False) -> Field:
     """Erodes newly generated land, as a part of its base and not as a step."""
+    if has_coasts or KINDS[field.plan["kind"]].island:
+        field.change_plan({"base_sea": 0.0})
     if erosion:
         with field.gpu.guard, closing(History(field)) as history:
             history.budget = 0
@@ -43,9 +45,18 @@ def weathered(field: Field, erosion: float) -> Field:
 def generated(like: Field, plan: Mapping[str, Any]) -> Field:
     recipe = recipe_of(plan)
     erosion = recipe.pop("erosion")
-    field = weathered(generate(like.gpu, like.lattice, **recipe), erosion)
+    field = weathered(generate(like.gpu, like.lattice, **recipe), erosion, bool(recipe["coasts"]))
     field.volume_budget = like.volume_budget
     return field
+
+
+def shaping(steps: Iterable[AnyStep]) -> Iterator[AnyStep]:
+    """The strokes, and the changes of the sea's level between them, which erosion reads."""
+    for step in steps:
+        if not isinstance(step, MapStep):
+            yield step
+        elif sea := [change for change in step.changes if change[0] == "sea_level"]:
+            yield MapStep(sea)
 
 
 def revision_to(field: Field, other: Field) -> Revision:

@@ -11,8 +11,8 @@ from sculpt.field.lattice import Key
 from sculpt.field.revision import Revision, restore
 from sculpt.geometry.box import Box
 from sculpt.history.history import AnyStep, History
-from sculpt.history.regeneration import generated, recipe_of, revision_to
-from sculpt.layers.plan import MapStep, features_of
+from sculpt.history.regeneration import generated, recipe_of, revision_to, shaping
+from sculpt.layers.plan import BASE, MapStep, features_of
 
 UNDOABLE = 32
 """Only this many steps at the end of a replay are sure to keep patches, since batched ones have none."""
@@ -44,13 +44,11 @@ def change_map(history: History, step: MapStep, checks_carving: bool = False) ->
     if not old["kind"] and new != old | {"seed": new["seed"]} and len(new["coasts"]) >= len(old["coasts"]):
         raise SculptError("land masks and generation settings need a world from World.generate, with its history")
     if old["kind"] and new != old:
-        other = _perform_all(
-            History(generated(field, plan)), [s for s in history.steps[: history.position] if isinstance(s, Step)], 0
-        )
+        other = _perform_all(History(generated(field, plan)), list(shaping(history.steps[: history.position])), 0)
         try:
             field.beneath.lift(field.lattice.columns_in(field.lattice.ground))
             revision = revision_to(field, other.field)
-            revision.plan = changes | {"base_range": other.field.base_range}
+            revision.plan = changes | {name: other.field.plan.get(name) for name in BASE}
             history.origin.keep(revision.tiles, field.tiles.slot)
             inverse = restore(field, [revision])
         finally:

@@ -14,6 +14,8 @@ from sculpt.layers.parameters import VALUE_TYPES, Parameters
 PARAMETERS = tuple(item.name for item in fields(Parameters))
 GENERATION = ("seed", "kind", "relief", "feature_size", "erosion")
 """A plan has a "kind" only if its base terrain can be generated again."""
+BASE = ("base_range", "base_sea")
+"""Facts about the base terrain, which nobody sets: its lowest and highest height, and any sea that it was made with."""
 _TYPES = {kind.__name__: kind for kind in (*FEATURES, *VALUE_TYPES)}
 
 
@@ -35,7 +37,7 @@ def checked_entry(name: object, value: Any) -> tuple[str, Any]:
         if value is not None and type(value) is not _TYPES["Scatter"]:
             raise SculptError(f"scatter must be a sculpt.Scatter, not {reprlib.repr(value)}")
         return name, value
-    if name not in (*PARAMETERS, *GENERATION, "base_range"):
+    if name not in (*PARAMETERS, *GENERATION, *BASE):
         raise SculptError(
             f"there is no setting {name!r}; there are {', '.join(dict.fromkeys(PARAMETERS + GENERATION))}"
         )

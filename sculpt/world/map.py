@@ -26,7 +26,7 @@ from sculpt.layers.features import Feature
 from sculpt.layers.graph import Layers
 from sculpt.layers.node import MapNode, TileNode
 from sculpt.layers.parameters import Parameters
-from sculpt.layers.plan import GENERATION, MapStep, features_of, parameters_of
+from sculpt.layers.plan import BASE, GENERATION, MapStep, features_of, parameters_of
 from sculpt.layers.report import Refreshed
 from sculpt.render.display import Display
 
@@ -67,7 +67,7 @@ class Map:
 
     def set(self, **parameters: Any) -> None:
         """None gives a setting its default. One of generation makes the land anew, and does the strokes again."""
-        if stray := [name for name in parameters if name == "base_range" or name.isdecimal()]:
+        if stray := [name for name in parameters if name in BASE or name.isdecimal()]:
             raise SculptError(f"there is no setting {stray[0]!r}; there are {', '.join(self.parameters)}")
         if parameters.get("kind", "") is None and "kind" in self.parameters:
             parameters["kind"] = "mountains"

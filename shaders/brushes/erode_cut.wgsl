@@ -1,5 +1,5 @@
 // Erosion: rain runs one cell downhill and cuts by its stream power, and ground steeper than the talus slides.
-// What is cut becomes the cell's load, so the sum of heights and loads stays the same.
+// What is cut becomes the cell's load, so the sum of heights and loads stays the same. Streams end at `turn.sea`.
 #include "lib/erosion.wgsl"
 #include "lib/noise.wgsl"
 
@@ -12,17 +12,19 @@ const TRICKLE = 2.0;
 const TORRENT = 16.0;
 // Below about this slope streams cut less than their share, which leaves plains smooth.
 const GENTLE = 0.1;
+const NONE = vec4f(0.0);
 
-// What slides and creeps to four neighbours.
-fn shed(near: Ring, distance: f32) -> f32 {
+// What slides and creeps to four neighbours. Creep is the rain's work, so none starts under the sea.
+fn shed(near: Ring, distance: f32, above_sea: f32) -> f32 {
     let standing = vec4f(turn.talus * distance);
     let steep = near.drop - clamp(near.drop, -standing, standing);
-    return dot(turn.slide * steep + turn.creep * near.drop, near.allowed) / (distance * distance);
+    let dry = clamp(near.drop, min(near.drop - above_sea, NONE), vec4f(max(above_sea, 0.0)));
+    return dot(turn.slide * steep + turn.creep * dry, near.allowed) / (distance * distance);
 }
 
 // Water, unlike rock, runs off the edge, as if the slope went on. Otherwise it would cut a ditch along it.
 fn downhill(near: Ring) -> vec4f {
-    return max(select(-near.drop.yxwz, near.drop, near.allowed > vec4f(0.0)), vec4f(0.0));
+    return max(select(-near.drop.yxwz, near.drop, near.allowed > NONE), NONE);
 }
 
 // From 0 to 15, and nearly all for the steepest ways down.
@@ -46,14 +48,17 @@ fn advance(own: Cell, sides: Ring, corners: Ring, at: vec2i) -> Cell {
     let share = 1.0 / max(dot(p + q, ONES), 1.0);
 
     let water = 1.0 + dot(sides.inflow + corners.inflow, ONES);
-    let slope = share * (dot(p, max(sides.drop, vec4f(0.0))) + ROOT_HALF * dot(q, max(corners.drop, vec4f(0.0))));
+    // Water falls to the sea's surface, and not to its bed.
+    let above_sea = own.height - turn.sea;
+    let dry = vec4f(max(above_sea, 0.0));
+    let slope = share * (dot(p, clamp(sides.drop, NONE, dry)) + ROOT_HALF * dot(q, clamp(corners.drop, NONE, dry)));
     let power = saturate((sqrt(water) - TRICKLE) / (TORRENT - TRICKLE)) * (1.0 + GRAIN * random2(at, ~turn.seed).x);
     // At most half way down to where the water goes, so that it digs no pit.
     var cut = min(turn.cut * own.allowed * power, 0.5) * slope * (slope + 0.4 * GENTLE) / (slope + GENTLE);
     // An outlet has no slope to cut by. It sinks with the ground upstream, or it would be left as a dam.
     let upstream = dot(sides.inflow * sides.load + corners.inflow * corners.load, ONES) / water;
-    cut = max(cut, select(0.0, (upstream - own.load) * own.allowed, any(sides.allowed == vec4f(0.0))));
+    cut = max(cut, select(0.0, min((upstream - own.load) * own.allowed, dry.x), any(sides.allowed == NONE)));
 
-    let height = own.height - (cut + shed(sides, 1.0) + shed(corners, 1.0 / ROOT_HALF));
+    let height = own.height - (cut + shed(sides, 1.0, above_sea) + shed(corners, 1.0 / ROOT_HALF, above_sea));
     return Cell(height, own.load + cut, water * share, own.allowed, packed(p, 0u) | packed(q, 16u));
 }

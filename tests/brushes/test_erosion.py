@@ -1,12 +1,13 @@
 """Erosion: its steps against numpy, what it keeps, what it makes of the land, and its place among the other brushes."""
 
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from sculpt import Add, Carve, Erode, Erosion, Raise, Road, SculptError, SculptWarning, World
+from sculpt import Add, Carve, Erode, Erosion, LandMask, Raise, Road, SculptError, SculptWarning, World
 from sculpt.brushes import passes, weathering
 from sculpt.brushes.rescaling import coarsened, refined
 from sculpt.gpu import device
@@ -173,6 +174,67 @@ def test_level_ground_stays(erode):
     digest = world.digest()
     erode(world)
     assert world.digest() == digest
+
+
+@each_way
+def test_streams_end_at_the_sea(erode):
+    heights = (cone(129) - 20).astype(np.float32)
+    dry, wet, shown = (World.from_heights(heights) for _ in range(3))
+    wet.map.set(sea_level=0)
+    shown.look = replace(shown.look, sea_level=0)
+    for world in (dry, wet, shown):
+        erode(world)
+    cuts = [(heights - world.heights())[heights < 0].max() for world in (dry, wet)]
+    assert cuts[0] > 0.5 and cuts[1] < 0.05
+    assert wet.heights()[heights > 0].min() > -0.05 and (heights - wet.heights()).max() > 0.5
+    assert_same_volume(wet.heights(), heights)
+    assert wet.replay().digest() == wet.digest() and shown.digest() == dry.digest()
+
+
+def test_a_sea_that_is_stored_as_its_surface_stays_and_a_sunken_cliff_slides():
+    heights = np.maximum(cone(129) - 8, 0).astype(np.float32)
+    world = World.from_heights(heights)
+    world.map.set(sea_level=0)
+    world.erode()
+    assert not world.heights()[heights == 0].any() and abs(world.heights() - heights).max() > 0.5
+    assert abs(world.heights() - heights)[heights < 0.5].max() < 0.1
+    cliff = np.where(out_from_middle(65) < 16, -10.0, -24)
+    world = World.from_heights(cliff)
+    world.map.set(sea_level=0)
+    world.erode(rain=0)
+    np.testing.assert_array_equal(world.heights(), eroded(cliff, rain=0))
+
+
+def test_generated_coasts_bring_their_sea_and_keep_it_in_a_file(tmp_path):
+    def deepest_cut(before, after):
+        return (before - after)[before < 0].max()
+
+    island, masked = World.generate((129, 129), 1, kind="island"), World.generate((129, 129), 1)
+    assert deepest_cut(island.heights(), World.generate((129, 129), 1, kind="island", erosion=0.5).heights()) < 0.02
+    masked.map.add(LandMask([(30, 30), (100, 35), (95, 100), (35, 90)]))
+    island.apply(Raise(9), (64, 64))
+    island.save(tmp_path / "a.sculpt", history=False)
+    for world in (island, masked, World.open(tmp_path / "a.sculpt")):
+        before = world.heights()
+        world.erode()
+        assert deepest_cut(before, world.heights()) < 0.02
+
+
+def test_new_land_is_eroded_with_the_sea_that_each_stroke_had():
+    def made(seed, kind):
+        world = World.generate((65, 65), seed, kind=kind)
+        world.map.set(sea_level=4, wind=10)
+        world.erode()
+        world.map.set(sea_level=None)
+        world.erode()
+        return world
+
+    world = made(1, "island")
+    world.map.set(seed=2, kind="hills")
+    fresh = made(2, "hills")
+    for each in (world, fresh):
+        each.erode()
+    assert world.digest() == fresh.digest() == world.replay().digest()
 
 
 def test_each_setting_does_its_job():
