@@ -12,18 +12,22 @@ from typing import NamedTuple
 import numpy as np
 
 from sculpt.brushes.height import HeightBrush
+from sculpt.brushes.kernels import THIS_PASS, brush_kernel
+from sculpt.brushes.masks import mask_bindings
 from sculpt.brushes.painting import Course, legs
-from sculpt.brushes.passes import MOST_LIFTS, lift_kernel, lift_together
 from sculpt.brushes.path import DAB, point_dabs
 from sculpt.brushes.step import Step
 from sculpt.field.field import Field
-from sculpt.field.lattice import CELLS, Key, in_quads
+from sculpt.field.lattice import CELLS, Key, Part, in_quads
+from sculpt.field.workspace import Transfer, Workspace
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
 
 _WIDTH, _DEPTH = 64, 128
 """Of a region: small, since every row tests each of its dabs, but with rows enough for two workgroups."""
 _MOST_WAITING = 1 << 21
+MOST_LIFTS = DAB.capacity
+"""Dabs in one dispatch. No height brush's settings are larger than a dab."""
 _DAB, _BRUSH = 3, 3 + DAB.size // 4
 
 
@@ -83,7 +87,8 @@ class Backlog:
         floats[:, :2], floats[:, 2] = places[:, ::2], course.reach
         rows[:, _DAB:_BRUSH] = dabs.view(np.int32).reshape(len(dabs), -1)
         rows[:, _BRUSH:] = np.frombuffer(brush.packed, np.int32)
-        stroke = _Stroke(lift_kernel(brush), rows)
+        # The very kernel that `Passes.lift` accumulates with.
+        stroke = _Stroke(brush_kernel(brush.shader, brush.sign, brush.layout, ACCUMULATE=True, IS_VOLUME=False), rows)
         for region in self._regions_in(box):
             self._regions[region].append(stroke)
         self._waiting += len(dabs)
@@ -125,4 +130,15 @@ class Backlog:
             self._before_writing([part.key for part in parts])
             field.dirty.mark_tiles(parts)
             field.tiles.changed(parts[0].key, parts[-1].key)
-            lift_together(field, box, parts, runs)
+            _lift(field, box, parts, runs)
+
+
+def _lift(field: Field, box: Box, parts: list[Part], runs: list[tuple[Kernel, int, bytes, bytes]]) -> None:
+    """Applies runs of dabs, each a kernel, a count, and the packed dabs and their brushes. Keeps no patch."""
+    work, start = Workspace(field.gpu, field.lattice, box), field.gpu.memory.scratch("start", 0)
+    # Idle invocations among the busy ones would leave the device's cores with uneven shares.
+    owners = Transfer(field.lattice.owned(parts), field.tiles.slot)
+    unused = {"start": start, "allowed": start, **mask_bindings(field.gpu, None, field.lattice.cell_size)}
+    for kernel, count, dabs, brushes in runs:
+        work.gather(owners, kernel, dabs=dabs, brushes=brushes, this_pass=THIS_PASS.pack(count, 0, 0, 0), **unused)
+    work.share(Transfer(parts, field.tiles.slot))

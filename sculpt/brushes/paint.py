@@ -11,8 +11,10 @@ import numpy as np
 
 from sculpt import checks
 from sculpt.brushes.base import Choice, Flag, Share, SoftBrush
+from sculpt.brushes.batches import batches
+from sculpt.brushes.kernels import THIS_PASS
 from sculpt.brushes.masks import MASKS, Patterned, mask_overrides
-from sculpt.brushes.passes import Passes, batches
+from sculpt.brushes.passes import Passes
 from sculpt.brushes.path import DAB, Dab
 from sculpt.field.coat import BIOMES, DENSITY, DEPTH_STEPS, GROUND, MATERIALS
 from sculpt.field.dirty import BLOCK
@@ -20,10 +22,9 @@ from sculpt.field.lattice import CELLS, LATTICE, Key
 from sculpt.field.workspace import FRAME, frame
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
-from sculpt.gpu.layout import Constants, Struct, f32, i32, vec3i
+from sculpt.gpu.layout import Constants, Struct, i32, vec3i
 from sculpt.gpu.memory import Buffer
 
-_PASS = Struct("Pass", count=i32, radius=f32, reach=f32)
 _COATED = Struct("Coated", origin=vec3i, address=i32, low=vec3i, first=i32, quads=vec3i)
 _AT_ONCE = {False: 512, True: 8}
 """Tiles, or chunks."""
@@ -31,7 +32,7 @@ _AT_ONCE = {False: 512, True: 8}
 
 @cache
 def _kernel(layout: Struct, **overrides: bool) -> Kernel:
-    declared = LATTICE, FRAME, DAB, MASKS, _PASS, _COATED, layout, Constants(DEPTH_STEPS=DEPTH_STEPS)
+    declared = LATTICE, FRAME, DAB, MASKS, THIS_PASS, _COATED, layout, Constants(DEPTH_STEPS=DEPTH_STEPS)
     return Kernel("brushes/paint.wgsl", *declared, **overrides)
 
 
@@ -100,7 +101,7 @@ class _Coating(Patterned, SoftBrush):
             "frame": frame(lattice, box),
             "brush": self.packed,
             "dabs": b"".join([dab.packed for dab in dabs]),
-            "this_pass": _PASS.pack(len(dabs), reach, reach),
+            "this_pass": THIS_PASS.pack(len(dabs), reach, reach, 0),
         }
         for page, packed in jobs.items():
             gpu.run(

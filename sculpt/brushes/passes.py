@@ -2,30 +2,29 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property, partial, reduce
+from functools import cached_property, partial, reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from sculpt.brushes.base import Brush
+from sculpt.brushes.batches import batches
 from sculpt.brushes.effort import checked_work
+from sculpt.brushes.kernels import SEGMENT, THIS_PASS, brush_kernel
 from sculpt.brushes.masks import MASKS, Masked, mask_bindings, mask_overrides
-from sculpt.brushes.path import DAB, Dab
+from sculpt.brushes.path import Dab
 from sculpt.errors import SculptError
 from sculpt.field.chunk_transfer import ChunkTransfer
 from sculpt.field.edit import Edit
-from sculpt.field.field import Field
-from sculpt.field.lattice import Part, in_quads, tiles_near
-from sculpt.field.survey import CEILING_DATUM, CEILINGS, ceilings
+from sculpt.field.lattice import in_quads, tiles_near
+from sculpt.field.survey import CEILING_DATUM, ceilings
 from sculpt.field.workspace import PIECE_SAMPLES, TRANSFER, AnyTransfer, Transfer, Workspace, frame
 from sculpt.geometry.box import Box
 from sculpt.gpu.kernel import Kernel
-from sculpt.gpu.layout import Constants, Declaration, Struct, f32, i32, vec3i
+from sculpt.gpu.layout import Struct, vec3i
 from sculpt.gpu.memory import BINDING_BYTES
 
-_PASS = Struct("Pass", count=i32, radius=f32, reach=f32, half_width=i32)
-_SEGMENT = 32
 _FEW_TILES = 16
 """With more, the corners of a round dab's box are worth leaving out."""
 _KEEP_FARTHEST = Kernel("brushes/keep_farthest.wgsl", *TRANSFER)
@@ -33,62 +32,6 @@ _TURN = Struct("Turn", parity=vec3i)
 _KEEP_WHOLE = Kernel("brushes/keep_whole.wgsl", *TRANSFER, _TURN)
 _PASTE = Kernel("brushes/paste.wgsl", *TRANSFER)
 _MASK = Kernel("brushes/mask.wgsl", *TRANSFER, MASKS)
-
-# The costs that decide which dabs share a dispatch, in units of one dab on one sample.
-_TRANSFER_COST = 6
-_DISPATCH_COST = 500_000
-_MOST_IN_BATCH = 64
-MOST_LIFTS = DAB.capacity
-"""In one run of `lift_together`. No height brush's settings are larger than a dab."""
-
-
-@cache
-def brush_kernel(
-    shader: str, sign: float, layout: Struct, dab: Struct = DAB, /, *declared: Declaration, **overrides: float
-) -> Kernel:
-    return Kernel(
-        shader,
-        *TRANSFER,
-        *declared,
-        dab,
-        _PASS,
-        layout,
-        CEILINGS,
-        MASKS,
-        Constants(SIGN=sign, SEGMENT=_SEGMENT, MOST_IN_BATCH=_MOST_IN_BATCH),
-        **overrides,
-    )
-
-
-def lift_kernel(brush: Brush) -> Kernel:
-    """The one that `Passes.lift` accumulates with, for a brush with no mask and no image."""
-    return brush_kernel(brush.shader, brush.sign, brush.layout, ACCUMULATE=True, IS_VOLUME=False)
-
-
-def lift_together(field: Field, box: Box, parts: list[Part], runs: list[tuple[Kernel, int, bytes, bytes]]) -> None:
-    """Applies runs of dabs, each a `lift_kernel`, a count, and the packed dabs and their brushes. Keeps no patch."""
-    work, start = Workspace(field.gpu, field.lattice, box), field.gpu.memory.scratch("start", 0)
-    # Idle invocations among the busy ones would leave the device's cores with uneven shares.
-    owners = Transfer(field.lattice.owned(parts), field.tiles.slot)
-    unused = {"start": start, "allowed": start, **mask_bindings(field.gpu, None, field.lattice.cell_size)}
-    for kernel, count, dabs, brushes in runs:
-        work.gather(owners, kernel, dabs=dabs, brushes=brushes, this_pass=_PASS.pack(count, 0, 0, 0), **unused)
-    work.share(Transfer(parts, field.tiles.slot))
-
-
-def batches(dabs: list[Dab]) -> Iterator[tuple[Box, list[Dab]]]:
-    """Runs of dabs that are cheaper to apply together, over the box that holds them all."""
-    box, batch = dabs[0].box, [dabs[0]]
-    for dab in dabs[1:]:
-        joined, each = box.union(dab.box), len(batch) + _TRANSFER_COST
-        apart = box.samples * each + dab.box.samples * (1 + _TRANSFER_COST) + _DISPATCH_COST
-        if len(batch) < _MOST_IN_BATCH and joined.samples * (each + 1) < apart:
-            box = joined
-            batch.append(dab)
-        else:
-            yield box, batch
-            box, batch = dab.box, [dab]
-    yield box, batch
 
 
 class Passes:
@@ -194,9 +137,9 @@ class Passes:
         shared |= {"tops": tops.buffer, "ceilings": (roofs or heights).buffer, **self._masks(box)}
         kernel = partial(self._kernel, LAYERED=roofs is not None)
         across = heights.twin("work")
-        across.run(kernel(LAST=False), nz * -(-nx // _SEGMENT), source=heights.buffer, **shared)
+        across.run(kernel(LAST=False), nz * -(-nx // SEGMENT), source=heights.buffer, **shared)
         result = heights.twin("other")
-        result.run(kernel(LAST=True), nx * -(-nz // _SEGMENT), source=across.buffer, **shared)
+        result.run(kernel(LAST=True), nx * -(-nz // SEGMENT), source=across.buffer, **shared)
         target = self.edit.write_tiles(self._lattice.tile_parts(in_quads(dab.box)), dab.box)
         self._store(result, None if accumulate else heights, target, dab.box)
 
@@ -290,7 +233,7 @@ class Passes:
 
     def _uniforms(self, dabs: list[Dab], half_width: int = 0) -> dict[str, bytes]:
         packed = b"".join([dab.packed for dab in dabs])
-        return {"dabs": packed, "this_pass": _PASS.pack(len(dabs), self._radius, self._reach, half_width)}
+        return {"dabs": packed, "this_pass": THIS_PASS.pack(len(dabs), self._radius, self._reach, half_width)}
 
     def _fitting(self, box: Box) -> Box:
         if in_quads(box).samples * 4 > BINDING_BYTES:

@@ -11,8 +11,9 @@ import numpy as np
 from sculpt.brushes.base import Brush, Choice
 from sculpt.brushes.closed_mesh import closed_mesh
 from sculpt.brushes.effort import PASS
+from sculpt.brushes.kernels import brush_kernel
 from sculpt.brushes.mesh_grid import GRID, grid_work, mesh_grid
-from sculpt.brushes.passes import Passes, brush_kernel
+from sculpt.brushes.passes import Passes
 from sculpt.brushes.path import DAB, Dab, Placer, Point, sweep_dabs
 from sculpt.field.lattice import BAND, Lattice
 from sculpt.geometry.asset import Asset

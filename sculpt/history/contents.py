@@ -10,14 +10,16 @@ from sculpt.field.lattice import ColumnKey, Key, Lattice
 from sculpt.geometry.asset import Asset
 from sculpt.gpu.shelf import Item
 from sculpt.history import codec
-from sculpt.history.history import History, Record
+from sculpt.history.history import History
 from sculpt.history.origin import Stack
+from sculpt.history.records import Record
+from sculpt.history.samples import MOST_LAYER, checked_column, pack_tile
 from sculpt.layers.plan import MapStep
 
 MOST_PATCH_BYTES = 256_000_000
 """Compressed, in one file. Steps farther from the present than fit in this cannot be undone after opening it."""
 PACKET_BITS = 20
-_LAYERS = 2 * codec.MOST_LAYER + 1
+_LAYERS = 2 * MOST_LAYER + 1
 
 
 class Table(NamedTuple):
@@ -33,11 +35,11 @@ def column_number(lattice: Lattice, column: ColumnKey) -> int:
 
 
 def column_at(lattice: Lattice, number: int) -> ColumnKey:
-    return codec.checked_column(lattice, number % lattice.nx, number // lattice.nx)
+    return checked_column(lattice, number % lattice.nx, number // lattice.nx)
 
 
 def chunk_number(lattice: Lattice, key: Key) -> int:
-    return column_number(lattice, key[::2]) * _LAYERS + key[1] + codec.MOST_LAYER
+    return column_number(lattice, key[::2]) * _LAYERS + key[1] + MOST_LAYER
 
 
 def brick_at(number: int) -> Key:
@@ -66,12 +68,12 @@ def terrain(field: Field) -> dict[str, Table]:
     lattice, chunks = field.lattice, field.chunks
 
     def tiles(numbers: list[int]) -> Iterator[bytes]:
-        return map(codec.pack_tile, field.tiles.read([field.beneath.tile(tile_key(lattice, n)) for n in numbers]))
+        return map(pack_tile, field.tiles.read([field.beneath.tile(tile_key(lattice, n)) for n in numbers]))
 
     stacks, blobs = {}, {}
     for (cx, cz), column in chunks.columns.items():
         entries = field.beneath.entries((cx, cz))
-        stacks[cx, cz] = Stack(column.floor, tuple((cy, codec.side_of(entry)) for cy, entry in entries.items()))
+        stacks[cx, cz] = Stack.of(column.floor, entries.items())
         for cy, entry in entries.items():
             if isinstance(entry, Item):
                 blobs[chunk_number(lattice, (cx, cy, cz))] = chunks.shelf.blob(entry)
@@ -100,7 +102,7 @@ def past(history: History) -> dict[str, Table]:
 
     def patches(numbers: list[int]) -> Iterator[bytes]:
         for step in dict.fromkeys(number >> PACKET_BITS for number in numbers):
-            yield from fresh.get(step) or history.packets(records[step])
+            yield from fresh.get(step) or history.store.packets(records[step])
 
     return {
         "base_tiles": Table(
@@ -124,7 +126,7 @@ def _stored_records(history: History) -> tuple[dict[int, Record], dict[int, list
             assert record
             record.wait()
             if record.sizes is None:
-                fresh[number] = history.packets(record)
+                fresh[number] = history.store.packets(record)
                 history.field.gpu.guard.checkpoint()
             if (size := sum(record.sizes or ())) > left:
                 break

@@ -18,8 +18,10 @@ from sculpt.formats.files import PathLike
 from sculpt.geometry.asset import Asset
 from sculpt.gpu import device
 from sculpt.history import codec, contents, database
-from sculpt.history.history import History, Record
-from sculpt.history.origin import Stack, add_column
+from sculpt.history.history import History
+from sculpt.history.origin import Stack, add_columns
+from sculpt.history.records import Record
+from sculpt.history.samples import check_chunk, checked_brick, checked_layer, unpack_tiles
 from sculpt.history.saving import Link, read_about, status_of
 from sculpt.layers.plan import MapStep
 
@@ -77,9 +79,8 @@ class _Reader:
         for keys, _, samples in self._tiles("tiles"):
             page, start = field.tiles.slot(keys[0])
             field.gpu.write(page, samples, start)
-        stacks, blobs = self._present = self._volumes("")
-        for (cx, cz), stack in stacks.items():
-            add_column(field, (cx, cz), stack, [blobs[cx, cy, cz] for cy, side in stack.sides if side == "samples"])
+        self._present = self._volumes("")
+        add_columns(field, *self._present)
         field.coat.exchange(self._paint("paint"))
         field.unsurveyed.clear()
         field.chunks.suspects.clear()
@@ -124,7 +125,7 @@ class _Reader:
             numbers, blobs = zip(*lot, strict=True)
             with codec.parsing(f"one of its {table}"):
                 contents.column_at(lattice, numbers[0]), contents.column_at(lattice, numbers[-1])
-                keys, samples = [contents.tile_key(lattice, number) for number in numbers], codec.unpack_tiles(blobs)
+                keys, samples = [contents.tile_key(lattice, number) for number in numbers], unpack_tiles(blobs)
                 for (cx, _, cz), tile in zip(keys, samples, strict=True):
                     if not (0 < cx < lattice.nx - 2 and 0 < cz < lattice.nz - 2):  # Past the world's edge is no data.
                         tile[: cz == 0] = tile[:, : cx == 0] = 0
@@ -140,7 +141,7 @@ class _Reader:
     def _paint(self, table: str) -> dict[Key, bytes]:
         bricks = dict(self.rows(table))
         with codec.parsing(f"its {table}"):
-            return {codec.checked_brick(self._field.lattice, contents.brick_at(n), b): b for n, b in bricks.items()}
+            return {checked_brick(self._field.lattice, contents.brick_at(n), b): b for n, b in bricks.items()}
 
     def _reach(self, metres: float) -> None:
         check_reach(metres / 2, self._field.lattice.cell_size)  # Rock can stand a little past the limit.
@@ -157,12 +158,12 @@ class _Reader:
                     blobs[key] = found[contents.chunk_number(lattice, key)]
                     self._reach(max(-key[1], key[1] + 1) * CELLS * lattice.cell_size)
         with codec.parsing(f"one of its {prefix}chunks"), ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(partial(codec.check_chunk, lattice), blobs, blobs.values()))
+            list(pool.map(partial(check_chunk, lattice), blobs, blobs.values()))
         return stacks, blobs
 
 
 def _checked_stack(value: dict[str, Any]) -> Stack:
-    sides = {codec.checked_layer(cy): side for cy, side in value["chunks"]}
+    sides = {checked_layer(cy): side for cy, side in value["chunks"]}
     if "samples" not in sides.values() or not {"air", "solid", "samples"}.issuperset(sides.values()):
         raise ValueError("its chunks are not air, solid and samples")
-    return Stack(codec.checked_layer(value["floor"]), tuple(sorted(sides.items())))
+    return Stack(checked_layer(value["floor"]), tuple(sorted(sides.items())))

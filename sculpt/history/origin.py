@@ -1,6 +1,6 @@
 """The terrain that a history starts from. A tile is kept only once something is about to change it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from sculpt.errors import SculptError
@@ -9,7 +9,8 @@ from sculpt.field.field import Field
 from sculpt.field.lattice import TILE_BYTES, ColumnKey, Key
 from sculpt.field.workspace import Locate
 from sculpt.gpu.pool import Pool, Slot
-from sculpt.history import codec
+from sculpt.gpu.shelf import Item
+from sculpt.history.samples import entry_of, pack_tile, side_of, unpack_tiles
 from sculpt.history.spill import Spill
 
 
@@ -19,16 +20,20 @@ class Stack(NamedTuple):
     floor: int
     sides: tuple[tuple[int, str], ...]  # By cy: "air", "solid" or "samples".
 
+    @classmethod
+    def of(cls, floor: int, entries: Iterable[tuple[int, Item | Slot]]) -> "Stack":
+        return cls(floor, tuple((cy, side_of(entry)) for cy, entry in entries))
 
-def add_column(field: Field, column: ColumnKey, stack: Stack, blobs: Iterable[bytes]) -> None:
-    """`blobs` are those of its chunks that have samples, in order. They arrive cold."""
-    chunks, given = field.chunks, iter(blobs)
-    chunks.columns[column] = Column(stack.floor)
-    for cy, side in stack.sides:
-        entry = codec.entry_of(field, side, next(given) if side == "samples" else b"")
-        chunks.exchange(key := (column[0], cy, column[1]), entry)
-        field.dirty.mark_blocks(key)
-    field.mark_kind(column)
+
+def add_columns(field: Field, stacks: Mapping[ColumnKey, Stack], blobs: Mapping[Key, bytes]) -> None:
+    """`blobs` are those of the chunks that have samples. They arrive cold."""
+    for (cx, cz), stack in stacks.items():
+        field.chunks.columns[cx, cz] = Column(stack.floor)
+        for cy, side in stack.sides:
+            key = cx, cy, cz
+            field.chunks.exchange(key, entry_of(field, side, blobs[key] if side == "samples" else b""))
+            field.dirty.mark_blocks(key)
+        field.mark_kind((cx, cz))
 
 
 class Origin:
@@ -55,7 +60,7 @@ class Origin:
             try:
                 copies = self._pool.take_many(len(new))
             except SculptError:
-                blobs = map(codec.pack_tile, self._field.tiles.read([locate(key) for key in new]))
+                blobs = map(pack_tile, self._field.tiles.read([locate(key) for key in new]))
                 self.tiles.update(zip(new, self._spill.put(blobs), strict=True))
                 return
             self._field.tiles.copy(map(locate, new), copies)
@@ -77,7 +82,7 @@ class Origin:
         places = [self.tiles[key] for key in keys]
         copies = self._field.tiles.read([place for place in places if isinstance(place, Slot)])
         for place in places:
-            yield codec.pack_tile(next(copies)) if isinstance(place, Slot) else self._spill.get(place)
+            yield pack_tile(next(copies)) if isinstance(place, Slot) else self._spill.get(place)
 
     def make_field(self) -> Field:
         """A new field that holds the origin."""
@@ -91,10 +96,7 @@ class Origin:
         field.tiles.copy(on_device.values(), map(field.tiles.slot, on_device))
         for key, place in self.tiles.items():
             if not isinstance(place, Slot):
-                field.tiles.write({key: codec.unpack_tiles([self._spill.get(place)])[0]})
+                field.tiles.write({key: unpack_tiles([self._spill.get(place)])[0]})
                 source.gpu.guard.checkpoint()
-        for (cx, cz), stack in self.columns.items():
-            add_column(
-                field, (cx, cz), stack, [self.chunks[cx, cy, cz] for cy, side in stack.sides if side == "samples"]
-            )
+        add_columns(field, self.columns, self.chunks)
         return field

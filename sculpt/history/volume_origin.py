@@ -13,7 +13,6 @@ from sculpt.field.lattice import BAND, CELLS, ColumnKey, part_of, stored
 from sculpt.field.survey import settle
 from sculpt.field.workspace import Transfer, Workspace
 from sculpt.gpu import device
-from sculpt.history import codec
 from sculpt.history.history import History
 from sculpt.history.origin import Stack
 
@@ -52,8 +51,7 @@ def from_volume(array: npt.ArrayLike, cell_size: float = 1.0, y0: float = 0.0) -
 
         history, chunks = History(field), field.chunks
         for column, stack in chunks.columns.items():
-            sides = tuple((cy, codec.side_of(entry)) for cy, entry in sorted(stack.slots.items()))
-            history.origin.columns[column] = Stack(stack.floor, sides)
+            history.origin.columns[column] = Stack.of(stack.floor, sorted(stack.slots.items()))
         history.origin.chunks = {key: chunks.shelf.blob(chunks.item(key)) for key in chunks}
         field.rest()
     return history

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -14,8 +15,18 @@ _COLDEST, _HOTTEST = -1000.0, 1000.0
 
 def _numbers(name: str, value: object, count: int, low: float, high: float) -> tuple[float, ...]:
     if (array := checks.real_array(name, value)).shape != (count,):
-        raise SculptError(f"a biome's {name} must be {count} numbers, not {reprlib.repr(value)}")
-    return tuple(checks.number(f"a biome's {name}", each, low, high) for each in array.tolist())
+        raise SculptError(f"{name} must be {count} numbers, not {reprlib.repr(value)}")
+    return tuple(checks.number(name, each, low, high) for each in array.tolist())
+
+
+def check_name_and_climate(what: str, values: dict[str, Any]) -> None:
+    """Of a biome or a kind of scattered thing: checks its name, and cleans the ranges of its climate in place."""
+    if not isinstance(name := values["name"], str) or not name.isprintable() or not 0 < len(name) <= 100:
+        raise SculptError(f"{what}'s name must be one line of up to 100 letters, not {reprlib.repr(name)}")
+    for name, limits in (("temperature", (_COLDEST, _HOTTEST)), ("moisture", (0, 1))):
+        low, high = values[name] = _numbers(f"{what}'s {name}", values[name], 2, *limits)
+        if low > high:
+            raise SculptError(f"{what}'s {name} must go from low to high, not from {low:g} to {high:g}")
 
 
 @dataclass(frozen=True)
@@ -39,16 +50,11 @@ class Biome:
     """If not, it appears only where it is painted."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.isprintable() or not 0 < len(self.name) <= 100:
-            raise SculptError(f"a biome's name must be one line of up to 100 letters, not {reprlib.repr(self.name)}")
+        check_name_and_climate("a biome", vars(self))
         if not isinstance(self.material, str) or self.material not in MATERIALS:
             raise SculptError(f"material must be one of {', '.join(MATERIALS)}, not {reprlib.repr(self.material)}")
-        for name, limits in (("temperature", (_COLDEST, _HOTTEST)), ("moisture", (0, 1))):
-            low, high = vars(self)[name] = _numbers(name, getattr(self, name), 2, *limits)
-            if low > high:
-                raise SculptError(f"a biome's {name} must go from low to high, not from {low:g} to {high:g}")
         vars(self).update(
-            colour=_numbers("colour", self.colour, 3, 0, 1),
+            colour=_numbers("a biome's colour", self.colour, 3, 0, 1),
             trees=checks.number("trees", self.trees, 0, 1),
             under_water=checks.flag("under_water", self.under_water),
             automatic=checks.flag("automatic", self.automatic),

@@ -17,7 +17,7 @@ import numpy as np
 
 from sculpt import checks
 from sculpt.gpu.context import Gpu
-from sculpt.layers.node import MAP_TILE, ShaderNode, TileNode
+from sculpt.layers.node import MAP_TILE, ShaderNode
 from sculpt.layers.parameters import Parameters
 from sculpt.layers.report import NodeReport, Refreshed
 from sculpt.layers.results import Cache, Result
@@ -132,8 +132,7 @@ class Evaluation:
         elif result := self._machines.cache.take(key):
             self._store(_Job(state, number, key), result).hits += 1
         else:
-            on_gpu = isinstance(state.node, TileNode) and state.node.on_gpu
-            (self._on_gpu if on_gpu else self._for_threads).append(_Job(state, number, key))
+            (self._on_gpu if isinstance(state.node, ShaderNode) else self._for_threads).append(_Job(state, number, key))
 
     def _collect(self, timeout: float) -> None:
         with suppress(Empty):
@@ -141,20 +140,15 @@ class Evaluation:
             self._finish(self._running.pop(future), *future.result())
 
     def _run_batch(self, seconds: float) -> None:
-        gpu, costs, first = self._machines.gpu, self._machines.costs, self._on_gpu[0].state.node
+        gpu, costs = self._machines.gpu, self._machines.costs
         jobs: list[_Job] = []
         while self._on_gpu and len(jobs) < _MOST_IN_A_BATCH:
-            node = self._on_gpu[0].state.node
-            seconds -= costs.get(node.name, 1.0)
-            fits = node is first or (isinstance(node, ShaderNode) and isinstance(first, ShaderNode))
-            if jobs and (seconds < 0 or not fits):
+            seconds -= costs.get(self._on_gpu[0].state.node.name, 1.0)
+            if jobs and seconds < 0:
                 break
             jobs.append(self._on_gpu.popleft())
         start, tiles = perf_counter(), [job.state.view(job.number) for job in jobs]
-        if isinstance(first, ShaderNode):
-            values = shade(gpu, [job.state.node for job in jobs], tiles)
-        else:
-            values = first.compute(gpu, tiles)
+        values = shade(gpu, [job.state.node for job in jobs], tiles)
         results = [job.state.result(job.number, value) for job, value in zip(jobs, values, strict=True)]
         each = (perf_counter() - start) / len(jobs)
         for job, result in zip(jobs, results, strict=True):

@@ -59,11 +59,7 @@ Inputs = Mapping[str, int | Reach | Callable[[Any, Grid], int | Reach]]
 
 @dataclass(frozen=True, eq=False)
 class TileNode:
-    """One result for each tile: `compute(tile)`, on any thread. See `views.MapTile` for what a tile offers.
-
-    With `on_gpu` it is `compute(gpu, tiles)`, on the thread that owns the device, and returns a list with a result for
-    each. A tile's result must not depend on which others come with it.
-    """
+    """One result for each tile: `compute(tile)`, on any thread. See `views.MapTile` for what a tile offers."""
 
     name: str
     compute: Callable[..., Any]
@@ -74,7 +70,6 @@ class TileNode:
     """Whether results are arrays that start with the tile's [row, col], and so join up into a layer."""
     step: Callable[[Grid], int] = lambda grid: 1
     """An image may have just one value for each square of this many samples a side, which divides MAP_TILE."""
-    on_gpu: bool = False
 
     def __post_init__(self) -> None:
         _check(self)
@@ -84,16 +79,13 @@ class TileNode:
 
 @dataclass(frozen=True, eq=False)
 class ShaderNode(TileNode):
-    """An image that one kernel makes: see `shading.py`. Those that are ready together share a submit.
+    """An RGBA picture that one kernel makes: see `shading.py`. Those that are ready together share a submit.
 
     `compute(tile)` gives the kernel's uniforms by name.
     """
 
     _: KW_ONLY
     kernel: Kernel
-    dtype: str
-    """Of a sample: "f4", "u1", or "4u1" for a picture."""
-    on_gpu: bool = True
 
 
 @dataclass(frozen=True, eq=False)

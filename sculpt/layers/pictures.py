@@ -31,7 +31,6 @@ NODES = (
         {"height": 1, "biome": 1, "water": 0, "altitudes": 0},
         ("biomes",),
         kernel=tile_kernel("layers/color.wgsl", _LAND, _TINT),
-        dtype="4u1",
     ),
     ShaderNode(
         "relief",
@@ -39,13 +38,11 @@ NODES = (
         {"height": 1, "altitudes": 0},
         ("sea_level",),
         kernel=tile_kernel("layers/relief.wgsl", _LAND),
-        dtype="4u1",
     ),
     ShaderNode(
         "contours",
         lambda tile: {"spacing": _SPACING.pack(tile["interval"])},
         {"height": 1, "interval": 0},
         kernel=tile_kernel("layers/contours.wgsl", _SPACING),
-        dtype="4u1",
     ),
 )

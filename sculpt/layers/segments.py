@@ -7,11 +7,11 @@ from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, STORED, ColumnKey, Lattice
 from sculpt.field.workspace import FRAME, Workspace, frame
 from sculpt.geometry.box import Box
-from sculpt.geometry.triangles import ranges
 from sculpt.gpu.batch import BATCH, map_items
 from sculpt.gpu.kernel import Kernel
 from sculpt.gpu.layout import Struct, f32, i32, vec2f, vec2i
 from sculpt.gpu.memory import Buffer
+from sculpt.layers.binning import squares_met
 from sculpt.layers.courses import SEGMENT, STAGE_NAMES
 
 _JOB = Struct("Job", origin=vec2i, quads=vec2i, address=i32, first=i32, count=i32)
@@ -27,14 +27,9 @@ _WORK_AT_ONCE = 100_000
 
 def reached(lattice: Lattice, segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of a segment's index and the number of a column that it may change, in the segments' order."""
-    reach, counts = segments["reach"][:, None] + _MARGIN, np.array([lattice.nx, lattice.nz])
-    low = np.maximum((np.minimum(segments["start"], segments["end"]) - reach) // CELLS, 0).astype(int)
-    high = np.minimum((np.maximum(segments["start"], segments["end"]) + reach) // CELLS + 1, counts).astype(int)
-    sizes = np.maximum(high - low, 0)
-    each = sizes[:, 0] * sizes[:, 1]
-    which = np.repeat(np.arange(len(segments)), each)
-    dz, dx = np.divmod(ranges(np.zeros_like(each), each), sizes[which, 0])
-    return which, (low[which, 1] + dz) * lattice.nx + low[which, 0] + dx
+    reach, starts, ends = segments["reach"] + _MARGIN, segments["start"].T, segments["end"].T
+    x, z = zip(np.minimum(starts, ends) - reach, np.maximum(starts, ends) + reach, strict=True)
+    return squares_met(x, z, CELLS, (lattice.nz, lattice.nx))
 
 
 class Segments:

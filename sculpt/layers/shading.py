@@ -21,7 +21,7 @@ def tile_kernel(path: str, *declarations: Declaration) -> Kernel:
 
 
 def shade(gpu: Gpu, nodes: Sequence[Any], tiles: Sequence[MapTile]) -> list[np.ndarray]:
-    """Each node's image for the tile beside it. The images that it reads go up as Float32, in their declared order."""
+    """Each node's picture for the tile beside it. The images that it reads go up as Float32, as declared."""
     windows, frames, places = [], [], []
     used = made = 0
     for tile in tiles:
@@ -42,11 +42,5 @@ def shade(gpu: Gpu, nodes: Sequence[Any], tiles: Sequence[MapTile]) -> list[np.n
     for node, tile, frame in zip(nodes, tiles, frames, strict=True):
         gpu.run(node.kernel, math.prod(tile.shape), tile=frame, samples=inputs, results=results, **node.compute(tile))
 
-    def take(number: int, data: np.ndarray) -> np.ndarray:
-        dtype, shape = np.dtype(nodes[number].dtype), tiles[number].shape
-        if dtype.itemsize == 1:
-            return data.view(np.uint32).reshape(shape).astype(dtype)
-        return data.view(dtype.base).reshape(*shape, *dtype.shape).copy()
-
     ranges = [(results, 4 * place, 4 * math.prod(tile.shape)) for place, tile in zip(places, tiles, strict=True)]
-    return gpu.read_ranges(ranges, take)
+    return gpu.read_ranges(ranges, lambda number, data: data.reshape(*tiles[number].shape, 4).copy())

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sculpt.layers.hashing import uniform
 from sculpt.scatter.fields import GridFields
 from sculpt.scatter.land import Climate, Land
-from sculpt.scatter.points import Points, uniform
+from sculpt.scatter.points import Points
 from sculpt.scatter.rules import REGIONS, Rules
 from sculpt.scatter.settings import Kind, Scatter
 

@@ -5,8 +5,6 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from sculpt.gpu.layout import Constants, Struct, i32, vec2i
 from sculpt.scatter.rules import FATES, REGIONS, UNITS, Bounds, Rules
 
@@ -83,9 +81,3 @@ def batches(all_pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
         largest = max(largest, piece.size)
     if batch:
         yield batch
-
-
-def order(rules: Rules, position: np.ndarray) -> np.ndarray:
-    """Sorts points as the device gives them: by block, tile and cell, each in rows from north to south."""
-    x, z = np.floor(position / rules.cell).astype(np.int64).T
-    return np.lexsort([axis // side for side in (1, TILE, BLOCK) for axis in (x, z)])

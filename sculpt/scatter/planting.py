@@ -20,6 +20,7 @@ from sculpt.scatter.land import Land, Outlook, squares_over
 from sculpt.scatter.points import Points, scatter_chunks
 from sculpt.scatter.rules import FATES
 from sculpt.scatter.settings import Scatter
+from sculpt.scatter.table import Table
 
 Place = tuple[int, int]
 """A chunk's number along x and z."""
@@ -35,7 +36,7 @@ _DEFAULT = Scatter()
 
 
 @dataclass(frozen=True, eq=False)
-class Instances:
+class Instances(Table):
     """Scattered things, as arrays of one length."""
 
     position: np.ndarray
@@ -46,12 +47,6 @@ class Instances:
     """float32 degrees about y, counter-clockwise seen from above."""
     scale: np.ndarray
     """float32, times the model's own size."""
-
-    def __len__(self) -> int:
-        return len(self.position)
-
-    def __getitem__(self, which: np.ndarray | slice) -> "Instances":
-        return Instances(*(array[which] for array in vars(self).values()))
 
 
 @dataclass(eq=False)
@@ -200,7 +195,7 @@ class Planting:
             self.keep([(x, z)])
             self._field.gpu.guard.checkpoint()
             progress(done / (len(along_x) * len(along_z)))
-        return Instances(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Instances.joined(parts)
 
     def _state(self, land: Land) -> Hashable:
         # No stamp tells whether an open stroke has changed a volume again.

@@ -1,6 +1,6 @@
 """Scattered points: for any bounds on the endless plane, or for chunks of any fields."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,12 @@ from sculpt import checks
 from sculpt.errors import SculptError
 from sculpt.gpu import device
 from sculpt.gpu.context import Gpu
+from sculpt.layers.hashing import uniform
 from sculpt.scatter import passes
 from sculpt.scatter.fields import Fields, NoiseFields
-from sculpt.scatter.pieces import Piece, batches, order, pieces
+from sculpt.scatter.pieces import Piece, batches, pieces
 from sculpt.scatter.rules import UNITS, Bounds, Rules
+from sculpt.scatter.table import Table
 
 MOST_AREA = 1e9
 """In one call, in squares of r_min and with the halo."""
@@ -21,7 +23,7 @@ _BYTES_A_POINT = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Points(Table):
     """Arrays of one length. Any two points come in the same order in every result that holds both."""
 
     position: np.ndarray
@@ -35,22 +37,9 @@ class Points:
     fate: np.ndarray
     """uint8 indices into FATES. All are 0, kept, unless every candidate was asked for."""
 
-    def __len__(self) -> int:
-        return len(self.position)
-
-    def __getitem__(self, which: np.ndarray | slice) -> "Points":
-        return Points(*(array[which] for array in vars(self).values()))
-
     def random(self, number: int = 0) -> np.ndarray:
         """A value in [0, 1) that belongs to each point. Each `number` gives an unrelated one."""
         return uniform(self.hash.astype(np.uint64) + np.uint64(checks.integer("number", number, 0, 2**32 - 1) << 32))
-
-
-def uniform(bits: np.ndarray) -> np.ndarray:
-    """An unrelated value in [0, 1) for each uint64."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64's finaliser.
-        bits = (bits ^ bits >> shift) * np.uint64(factor)
-    return (bits >> 11) / 2.0**53
 
 
 def scatter_points(
@@ -90,13 +79,6 @@ def scatter_chunks(
                 found[piece.chunk].append((piece, arrays))
             gpu.guard.checkpoint()
     return [_unpacked(rules, parts) for parts in found]
-
-
-def joined(rules: Rules, parts: Sequence[Points]) -> Points:
-    """The points of chunks that do not overlap, in the order that one call for them all would give."""
-    columns = zip(*(vars(part).values() for part in [_unpacked(rules, []), *parts]), strict=True)
-    points = Points(*map(np.concatenate, columns))
-    return points[order(rules, points.position)]
 
 
 def _check_size(rules: Rules, chunks: list[Bounds], candidates: bool) -> None:

@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from sculpt import checks
 from sculpt.errors import SculptError
 from sculpt.geometry.asset import Asset
+from sculpt.layers.biomes import check_name_and_climate
 from sculpt.layers.plan import Planned
 from sculpt.scatter.models import MODELS
 from sculpt.scatter.rules import MOST_RATIO, REGIONS, Rules
@@ -15,12 +16,6 @@ from sculpt.scatter.stored import is_model
 MOST_KINDS = 32
 _SPACING = 4.6
 """The default r_min, in metres for models of their own size: crowns then just close."""
-
-
-def _range(name: str, value: object, low: float, high: float) -> tuple[float, ...]:
-    if (array := checks.real_array(name, value)).shape != (2,) or array[0] > array[1]:
-        raise SculptError(f"a kind's {name} must be two numbers, from low to high, not {reprlib.repr(value)}")
-    return tuple(checks.number(f"a kind's {name}", each, low, high) for each in array.tolist())
 
 
 @dataclass(frozen=True)
@@ -40,8 +35,7 @@ class Kind(Planned):
     moisture: Sequence[float] = (0.0, 1.0)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.isprintable() or not 0 < len(self.name) <= 100:
-            raise SculptError(f"a kind's name must be one line of up to 100 letters, not {reprlib.repr(self.name)}")
+        check_name_and_climate("a kind", vars(self))
         if not (self.model in MODELS if isinstance(self.model, str) else is_model(self.model)):
             raise SculptError(
                 f"a model is one of {', '.join(MODELS)}, or sculpt.load_model(path), not {reprlib.repr(self.model)}"
@@ -51,8 +45,6 @@ class Kind(Planned):
         vars(self).update(
             share=checks.number("share", self.share, 0, 100),
             size=checks.number("size", self.size, 1e-3, 1e3),
-            temperature=_range("temperature", self.temperature, -1000, 1000),
-            moisture=_range("moisture", self.moisture, 0, 1),
         )
 
 

@@ -22,7 +22,7 @@ from sculpt import (
     Step,
     World,
 )
-from sculpt.brushes import backlog, passes
+from sculpt.brushes import backlog
 from sculpt.brushes.base import Brush
 from sculpt.brushes.height import HeightBrush
 from sculpt.brushes.path import DAB
@@ -132,7 +132,7 @@ def test_steps_are_plain_values():
         text = re.sub("<Asset.*?>", lambda found: f"assets[{found[0]!r}]", repr(step))
         assert step == from_json(to_json(step)) == pickle.loads(pickle.dumps(step)) == copy.deepcopy(step)
         assert eval(text, {"Step": Step, "assets": assets, **_kinds()}) == step and hash(step)
-        assert not isinstance(brush, HeightBrush) or brush.layout.capacity >= passes.MOST_LIFTS == DAB.capacity
+        assert not isinstance(brush, HeightBrush) or brush.layout.capacity >= backlog.MOST_LIFTS == DAB.capacity
 
     class Hill(Raise):
         pass

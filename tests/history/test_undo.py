@@ -13,7 +13,7 @@ from sculpt import Add, Camera, Carve, Flatten, Lower, Raise, SculptError, Sculp
 from sculpt.field.lattice import TILE_BYTES
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import Memory
-from sculpt.history import history
+from sculpt.history import records
 from sculpt.history.spill import Spill
 from tests.meshes import assert_closed, assert_same
 from tests.worlds import (
@@ -258,7 +258,7 @@ def test_a_stroke_that_fitted_in_memory_can_be_undone(monkeypatch):
 
 def test_spilling_still_works_once_python_has_begun_to_exit(monkeypatch):
     (closed := ThreadPoolExecutor(1)).shutdown()
-    monkeypatch.setattr(history, "_spiller", closed)
+    monkeypatch.setattr(records, "_spiller", closed)
     world = World.from_heights(rolling())
     world.undo_budget, digest = 1, world.digest()
     world.apply(Raise(9), (9, 9))

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from sculpt import SculptError
 from sculpt.scatter import pieces
 from sculpt.scatter.fields import GridFields, NoiseFields
-from sculpt.scatter.points import joined, scatter_chunks, scatter_points
+from sculpt.scatter.points import Points, scatter_chunks, scatter_points
 from sculpt.scatter.rules import CLASHES, Rules
 from tests.scatter import reference
 from tests.scatter.reference import FOREST, KEPT, MEADOW, ORCHARD, REJECTED, THINNED, UNDECIDED
@@ -16,6 +16,13 @@ from tests.scatter.reference import FOREST, KEPT, MEADOW, ORCHARD, REJECTED, THI
 SEEDS = range(10)
 # In r_min. The third is where the low word of a cell's coordinates runs over.
 PLACES = [(0, 0), (-5000.3, 724), (2**32 / 2**0.5, -(2**31) / 2**0.5), (1e9, -1e9), (-9.9e11, 9.9e11)]
+
+
+def joined(rules, parts):
+    """In the order that one call gives: by block, tile and cell, each in rows from north to south."""
+    points = Points.joined(parts)
+    x, z = np.floor(points.position / rules.cell).astype(np.int64).T
+    return points[np.lexsort([axis // side for side in (1, pieces.TILE, pieces.BLOCK) for axis in (x, z)])]
 
 
 def square(middle, side):

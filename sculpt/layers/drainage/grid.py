@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from sculpt.layers.hashing import scrambled
+
 DOWN = np.array([-1, 0, 0, 1, -1, -1, 1, 1, 0])
 RIGHT = np.array([0, -1, 1, 0, -1, 1, -1, 1, 0])
 """Rows and columns that each way moves. Straight ways come first, and so win ties."""
@@ -69,14 +71,6 @@ def _rim(side: int, rows: int, cols: int) -> tuple[np.ndarray, np.ndarray]:
 def offsets(cols: int) -> np.ndarray:
     """How far each way moves in a flattened array."""
     return DOWN * cols + RIGHT
-
-
-def scrambled(numbers: np.ndarray) -> np.ndarray:
-    """64 random-looking bits for each: SplitMix64's finaliser."""
-    bits = numbers.astype(np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
-    return bits
 
 
 @lru_cache(maxsize=32)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sculpt.layers.drainage.forests import accumulate
-from sculpt.layers.drainage.grid import offsets, scrambled
+from sculpt.layers.drainage.grid import offsets
+from sculpt.layers.hashing import scrambled
 
 _LEAST_HALF, _MOST_HALF = 1.2, 64.0
 """In cells. A ribbon that is any narrower falls between samples, so a small river is made shallow instead."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sculpt.geometry.triangles import ranges
+from sculpt.layers.binning import squares_met
 
 _AT_ONCE = 1 << 16
 """Samples."""
@@ -24,13 +24,7 @@ def _bounds(table: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
 
 def by_tile(table: np.ndarray, side: int, tiles: tuple[int, int]) -> list[np.ndarray]:
     """The strips that can reach each tile, row by row."""
-    (left, right), (top, bottom) = _bounds(table, 0), _bounds(table, 1)
-    left, top = np.maximum(left // side, 0), np.maximum(top // side, 0)
-    across = np.maximum(np.minimum(right // side + 1, tiles[1]) - left, 0)
-    each = across * np.maximum(np.minimum(bottom // side + 1, tiles[0]) - top, 0)
-    which = np.repeat(np.arange(len(table)), each)
-    dz, dx = np.divmod(ranges(np.zeros_like(each), each), across[which])
-    numbers = (top[which] + dz) * tiles[1] + left[which] + dx
+    which, numbers = squares_met(_bounds(table, 0), _bounds(table, 1), side, tiles)
     ends = np.cumsum(np.bincount(numbers, minlength=tiles[0] * tiles[1])).tolist()
     which = which[np.argsort(numbers, kind="stable")]
     return [table.take(which[start:end], axis=0) for start, end in zip([0, *ends], ends, strict=False)]
