@@ -20,7 +20,7 @@ from sculpt.export.simplify import BYTES_A_TRIANGLE, simplified
 from sculpt.export.staging import Stage, staging
 from sculpt.export.textures import write_textured
 from sculpt.formats.meshes import check_mesh_path, check_mesh_size, write_parts
-from sculpt.geometry.parts import Part, numbered
+from sculpt.geometry.parts import Part, joined, numbered
 from sculpt.geometry.walls import base_under
 from sculpt.meshing.levels import View
 
@@ -128,9 +128,10 @@ class _Export:
         return bands.walled(parts, self._fence, self._base) if closed else parts
 
     def _simplified(self, job: Job, max_error: float) -> Iterable[Part]:
-        parts = list(self._parts(job.part(0, 0.1), closed=True))
-        before = sum(len(part.mesh.triangles) for part in parts if not part.is_wall)
-        surface, walls = simplified(parts, self._fence, self._lattice.cell_size, max_error, job.part(0.1, 1).progress)
+        mesh = joined(list(self._parts(job.part(0, 0.1), closed=False)))
+        spacing = self._lattice.cell_size * 2 ** int(self.options.view.levels.max())
+        surface, walls = simplified(mesh, self._fence, self._base, spacing, max_error, job.part(0.1, 1))
+        before = len(mesh.triangles)
         after = len(surface.mesh.triangles)
         self._notes.append(f"the surface went from {before:,} triangles to {after:,}, within {max_error:g} m")
         return [surface, walls] if self.options.closed else [surface]

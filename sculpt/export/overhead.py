@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sculpt.export.boxes import any_in
 from sculpt.field import queries
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS
@@ -30,7 +31,7 @@ def seen_from_above(mesher: Mesher, mesh: Triangles, texel: float, slack: float)
     far = np.array([[field.lattice.cols - 2], [field.lattice.rows - 2]])
     first = np.clip(np.minimum(np.minimum(a, b), c) + 0.05, 0, far).astype(int)
     last = np.clip(np.maximum(np.maximum(a, b), c) - 0.05, first, far).astype(int)
-    doubtful = np.flatnonzero(is_seen & _any_in(is_volume, first // CELLS, last // CELLS))
+    doubtful = np.flatnonzero(is_seen & any_in(is_volume, first // CELLS, last // CELLS))
     is_seen[doubtful] = False
 
     # A texel is read up to one width away, and takes its slope from up to two more.
@@ -44,7 +45,7 @@ def seen_from_above(mesher: Mesher, mesh: Triangles, texel: float, slack: float)
     for some in np.split(topmost[order], np.flatnonzero(np.diff(columns[order])) + 1) if len(order) else ():
         low, high = np.maximum(first[:, some] - margin, 0), np.minimum(last[:, some] + margin, far)
         origin = low.min(axis=1, keepdims=True)
-        is_seen[some] = ~_any_in(_ledges(field, origin[:, 0], high.max(axis=1)), low - origin, high - origin)
+        is_seen[some] = ~any_in(_ledges(field, origin[:, 0], high.max(axis=1)), low - origin, high - origin)
     return is_seen
 
 
@@ -54,9 +55,3 @@ def _ledges(field: Field, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     top = queries.height_at(field, lines.reshape(-1, 2)).reshape(lines.shape[:2]) / field.lattice.cell_size
     across, down = (np.abs(np.diff(top, axis=axis)) <= _STEEPEST for axis in (1, 0))
     return ~(across[1:] & across[:-1] & down[:, 1:] & down[:, :-1])
-
-
-def _any_in(flags: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """Whether any of flags [z, x] is set in each rectangle."""
-    (x0, z0), (x1, z1), sums = first, last + 1, np.pad(flags.cumsum(axis=0).cumsum(axis=1), (1, 0))
-    return sums[z1, x1] - sums[z0, x1] - sums[z1, x0] + sums[z0, x0] > 0

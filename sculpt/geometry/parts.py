@@ -76,3 +76,10 @@ def components(count: int, links: np.ndarray) -> np.ndarray:
         a, b = roots[a], roots[b]
         a, b = a[apart := a != b], b[apart]
     return (np.cumsum(roots == np.arange(count)) - 1)[roots]
+
+
+def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """At each vertex, the mean of its faces' by area."""
+    faces = crossed(vertices.astype(np.float64)[triangles])
+    sums = [np.bincount(triangles.ravel(), axis.repeat(3), len(vertices)) for axis in faces.T]
+    return unit(np.column_stack(sums)).astype(np.float32)

@@ -121,6 +121,37 @@ def test_a_simplified_mesh_is_within_its_bound_both_ways(awkward, tmp_path, boun
         assert np.isin(found.vertices[unpaired_edges(found)][..., ::2], (0, 69, 59)).any(axis=2).all()
 
 
+def terraces(shape):
+    return np.floor(rolling(shape) / 4) * 9
+
+
+@pytest.mark.parametrize(
+    ("heights", "options", "share"),
+    [
+        (rolling((70, 90)), {"max_error": 0.3}, 0.3),
+        (rolling((70, 90)), {"max_error": 1, "lod": 1}, 0.4),  # Its last cells are narrow.
+        (rolling((70, 140)), {"max_error": 1, "lod": np.array([[0, 1, 1]] * 2)}, 0.2),
+        (terraces((50, 60)), {"max_error": 1.5}, 0.3),
+        (np.zeros((2, 40)), {"max_error": 0.1}, 0.2),
+    ],
+)
+def test_simplified_heights_are_closed_and_within_the_bound(tmp_path, heights, options, share):
+    world = World.from_heights(heights, 0.7)
+    found = read(world.export(tmp_path / "a.ply", closed=True, **options).files[0])
+    full = world.mesh(options.get("lod", 0), closed=True)
+    assert len(found.triangles) < share * len(full.triangles) and not len(unpaired_edges(found))
+    assert max(farthest(found, full), farthest(full, found)) <= options["max_error"]
+
+
+def test_ground_round_a_cave_is_thinned_and_stays_joined_to_it(tmp_path):
+    world = World.from_heights(rolling((100, 200)))
+    world.apply(Carve(5), world.drape([(20, 20), (40, 35)], -3))
+    found = read(world.export(tmp_path / "a.ply", closed=True, max_error=0.5).files[0])
+    full = world.mesh(closed=True)
+    assert len(found.triangles) < 0.15 * len(full.triangles) and not len(unpaired_edges(found))
+    assert max(farthest(found, full), farthest(full, found)) <= 0.5
+
+
 def test_a_simplified_print_is_watertight_on_a_flat_base(awkward, tmp_path):
     mesh, notes = printed(awkward, tmp_path / "a.stl", max_error=1, size_mm=69)
     assert mesh.area_faces[(mesh.triangles[..., 2] == 0).all(axis=1)].sum() == pytest.approx(69 * 59)
