@@ -116,7 +116,7 @@ class Passes:
         self.edit.begin_heights()
         for piece in box.pieces(PIECE_SAMPLES):
             work = Workspace(self._gpu, self._lattice, piece)
-            rows = heights[piece.z0 - box.z0 : piece.z1 - box.z0, piece.x0 - box.x0 : piece.x1 - box.x0]
+            rows = heights[piece.within(box)]
             padding = (0, 0), (piece.x0 - work.box.x0, work.box.x1 - piece.x1)
             offered = self._gpu.upload("other", np.pad(rows.astype(np.float32), padding, constant_values=np.nan))
             target = self.edit.write_tiles(self._lattice.tile_parts(work.box), piece)
@@ -198,9 +198,7 @@ class Passes:
         result = np.zeros(box.size[::-2], np.float32)
         for piece in box.pieces(PIECE_SAMPLES):
             if work := fill(piece):
-                rows = self._gpu.read(work.buffer, np.float32, work.box.samples).reshape(work.box.size[::-2])
-                place = np.s_[piece.z0 - box.z0 : piece.z1 - box.z0, piece.x0 - box.x0 : piece.x1 - box.x0]
-                result[place] = rows[:, piece.x0 - work.box.x0 : piece.x1 - work.box.x0]
+                result[piece.within(box)] = work.read(piece)
             self._gpu.guard.checkpoint()
         return result
 

@@ -68,15 +68,15 @@ class Paste(Laid):
         passes.edit.limit_heights(max(passes.edit.field.reach, _farthest(self._asset)))
 
 
-def pasting(lattice: Lattice, array: npt.ArrayLike, at: npt.ArrayLike) -> tuple[Paste, tuple[float, float]]:
-    """The brush and the path for heights that must fit the world, with [0, 0] at the (x, z) given in metres."""
-    brush, point = Paste(array), checks.points("at", at, (2,))
+def pasting(lattice: Lattice, array: npt.ArrayLike, at: npt.ArrayLike) -> tuple[Asset, Box]:
+    """Heights that must fit the world with [0, 0] at the (x, z) given in metres, and the samples that they cover."""
+    heights, point = _checked_heights("heights", array), checks.points("at", at, (2,))
     if point.ndim != 1:
         raise SculptError(f"at must be one (x, z) point, not an array of shape {point.shape}")
-    (rows, cols), (x, z) = brush._asset.array.shape, (round(metres / lattice.cell_size) for metres in point.tolist())
+    (rows, cols), (x, z) = heights.array.shape, (round(metres / lattice.cell_size) for metres in point.tolist())
     if not (0 <= x <= lattice.cols - cols and 0 <= z <= lattice.rows - rows):
         raise SculptError(
             f"{rows} x {cols} heights from row {z}, column {x} do not fit a world of {lattice.rows} x {lattice.cols}; "
             "crop the array, or change `at`, which is (x, z) in metres"
         )
-    return brush, (x * lattice.cell_size, z * lattice.cell_size)
+    return heights, Box(x, 0, z, x + cols, 1, z + rows)

@@ -14,7 +14,7 @@ from sculpt.field.ground import LINE
 from sculpt.field.lattice import BAND, CELLS, LATTICE, LAYER, STORED, TILE_BYTES, UNIT, ColumnKey
 from sculpt.field.patch import Patch
 from sculpt.field.survey import ceilings, survey
-from sculpt.field.workspace import FRAME, PIECE_SAMPLES, Workspace, frame
+from sculpt.field.workspace import FRAME, PIECE_SAMPLES, frame
 from sculpt.geometry.box import Box
 from sculpt.gpu.batch import BATCH, map_items
 from sculpt.gpu.kernel import Kernel
@@ -39,13 +39,13 @@ def heights(field: Field, window: Box | None = None) -> np.ndarray:
     checks.host_memory("the array of heights", 4 * window.samples, "use height_at on a part of it")
     result = np.empty((window.size[2], window.size[0]), np.float32)
     for piece in window.pieces(PIECE_SAMPLES):
-        _read_tiles(field, piece, _part(result, window, piece))
+        _read_tiles(field, piece, result[piece.within(window)])
         field.gpu.guard.checkpoint()
     for column, lines in field.unsurveyed.items():
         if lines.levels(0, 1).clip(window).samples:
             work, box = survey(field, column)
             if (box := box.clip(window)).samples:
-                _part(result, window, box)[:] = _read(work, box)
+                result[box.within(window)] = work.read(box)
             field.gpu.guard.checkpoint()
     return result
 
@@ -65,7 +65,7 @@ def overhung_lines(field: Field) -> np.ndarray:
     for cx, cz in field.chunks.columns:
         box = field.lattice.own((cx, 0, cz)).levels(0, 1)
         if work := ceilings(field, box, field.chunks.slot):
-            found.append(np.argwhere(_read(work, box).T) + (box.x0, box.z0))
+            found.append(np.argwhere(work.read(box).T) + (box.x0, box.z0))
         field.gpu.guard.checkpoint()
     return np.concatenate(found)
 
@@ -88,23 +88,14 @@ def _read_tiles(field: Field, box: Box, result: np.ndarray) -> None:
         run = Box(cx * CELLS, 0, cz * CELLS, end * CELLS + 1, 1, (cz + 1) * CELLS + 1)
         part = run.clip(box)
         tiles = data.view(np.float32).reshape(-1, STORED, STORED)[:, 1 + part.z0 - run.z0 : 1 + part.z1 - run.z0, 1:]
-        target, wide = _part(result, box, part), run._replace(z0=part.z0, z1=part.z1)
+        target, wide = result[part.within(box)], run._replace(z0=part.z0, z1=part.z1)
         strip = target if part == wide else np.empty(wide.size[::-2], np.float32)
         strip[:, :-1].reshape(len(strip), -1, CELLS)[:] = tiles[:, :, :CELLS].swapaxes(0, 1)
         strip[:, -1] = tiles[-1, :, CELLS]
         if strip is not target:
-            target[:] = _part(strip, wide, part)
+            target[:] = strip[part.within(wide)]
 
     field.gpu.read_ranges([(*field.tiles.slot((cx, 0, cz)), (end - cx) * TILE_BYTES) for cx, end, cz in runs], take)
-
-
-def _read(work: Workspace, box: Box) -> np.ndarray:
-    nx, _, nz = work.box.size
-    return _part(work.gpu.read(work.buffer, np.float32, nx * nz).reshape(nz, nx), work.box, box)
-
-
-def _part(array: np.ndarray, whole: Box, box: Box) -> np.ndarray:
-    return array[box.z0 - whole.z0 : box.z1 - whole.z0, box.x0 - whole.x0 : box.x1 - whole.x0]
 
 
 def height_at(field: Field, xz: np.ndarray, below: np.ndarray | None = None, patch: Patch | None = None) -> np.ndarray:

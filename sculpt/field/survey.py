@@ -43,9 +43,7 @@ def tops(field: Field, column: ColumnKey) -> np.ndarray:
     work, result = field.tiles.gather(box), np.zeros((CELLS + 1, CELLS + 1), np.float32)
     if column in field.unsurveyed:
         _survey(field, column, box, work, _TOPS, field.chunks.slot)
-    nx, _, nz = work.box.size
-    rows = field.gpu.read(work.buffer, np.float32, nx * nz).reshape(nz, nx)
-    result[:nz, : box.size[0]] = rows[:, box.x0 - work.box.x0 : box.x1 - work.box.x0]
+    result[box.within(box)] = work.read(box)
     return result
 
 

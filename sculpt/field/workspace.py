@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Protocol
 
+import numpy as np
+
 from sculpt.field.lattice import CELLS, LATTICE, UNIT, Key, Lattice, Part, in_quads
 from sculpt.geometry.box import Box
 from sculpt.gpu.context import Gpu
@@ -158,6 +160,11 @@ class Workspace:
         """Writes to the overlap what its owners have put here."""
         if not transfer.is_single:
             transfer.run(self.gpu, _SCATTER[transfer.is_volume, True], frame=self.frame, work=self.buffer)
+
+    def read(self, box: Box) -> np.ndarray:
+        """Some of a workspace of heights, as [row, col]."""
+        nx, _, nz = self.box.size
+        return self.gpu.read(self.buffer, np.float32, nx * nz).reshape(nz, nx)[box.within(self.box)]
 
     def run(self, kernel: Kernel, threads: int, **bindings: Any) -> "Workspace":
         """Runs a kernel that writes to this workspace."""

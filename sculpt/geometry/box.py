@@ -55,3 +55,7 @@ class Box(NamedTuple):
         low[axis + 3] = high[axis] = middle
         yield from Box(*low).pieces(most)
         yield from Box(*high).pieces(most)
+
+    def within(self, whole: "Box") -> tuple[slice, slice]:
+        """Its place in a [row, col] array of the lines of a box that holds it."""
+        return slice(self.z0 - whole.z0, self.z1 - whole.z0), slice(self.x0 - whole.x0, self.x1 - whole.x0)

@@ -4,7 +4,6 @@ What a column becomes depends only on the brushed terrain and the features, and 
 """
 
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from sculpt.field.lattice import CELLS
 from sculpt.field.survey import settle, settle_brushed
 from sculpt.layers.courses import MOST_FLOORS, SEGMENT, STAGES, Course
 from sculpt.layers.features import River
+from sculpt.layers.junctions import Junctions
 from sculpt.layers.plan import features_of
 from sculpt.layers.segments import Segments, reached
 
@@ -26,10 +26,10 @@ class Carver:
     def __init__(self) -> None:
         self.courses: dict[int, Course] = {}
         self._segments: dict[int, np.ndarray] = {}
-        self._table = np.empty(0, SEGMENT.dtype)
+        self.table = np.empty(0, SEGMENT.dtype)
         self._plan: object = None
         self._is_fitted = True
-        self._meetings: dict[tuple[Course, Course], tuple[np.ndarray, np.ndarray] | None] = {}
+        self._junctions = Junctions()
 
     def __call__(self, field: Field) -> None:
         """If it fails, all that is left to do is still to be done by the next call."""
@@ -78,10 +78,10 @@ class Carver:
         reach = float(abs(table["levels"]).max(initial=0) + table["depth"].max(initial=0))
         faults = sum(abs(getattr(course.feature, "offset", 0)) / 2 for course in self.courses.values())
         check_reach(reach + faults, field.lattice.cell_size, "a feature")
-        none = self._table[:0]
+        none = self.table[:0]
         changed = [_differing(self._segments.get(n, none), segments.get(n, none)) for n in {*segments, *self._segments}]
         beneath.lift(_keys(field, reached(field.lattice, _joined(changed))[1]))
-        self._segments, self._table, self._is_fitted = segments, table, True
+        self._segments, self.table, self._is_fitted = segments, table, True
 
     def _survey(self, field: Field) -> None:
         """Finds the brushed floors at stations that are new, or whose ground may have been edited."""
@@ -110,35 +110,14 @@ class Carver:
             tops = Segments(field, earlier, columns).carve_points(places, columns, tops).astype(float)
         for course, part in zip(courses, _split(tops, courses), strict=True):
             course.fit(part)
-        if isinstance(courses[0].feature, River):
-            self._join_rivers(courses)
-
-    def _join_rivers(self, rivers: list[Course]) -> None:
-        """Where two meet, both take the lower bed, or the higher one would have to climb out of the other."""
-        known = self._meetings
-        self._meetings = {pair: known[pair] if pair in known else _meeting(*pair) for pair in combinations(rivers, 2)}
-        meetings = [(pair, met) for pair, met in self._meetings.items() if met]
-        depths = {river: getattr(river.feature, "depth", 0.0) for river in rivers}
-        beds = {river: river.levels - depths[river] for river in rivers}
-        changed = set(rivers)
-        while waiting := [(pair, met) for pair, met in meetings if not changed.isdisjoint(pair)]:
-            changed = set()
-            for pair, met in waiting:
-                lowest = np.minimum(beds[pair[0]][met[0]], beds[pair[1]][met[1]])
-                for river, stations in zip(pair, met, strict=True):
-                    if (lowest < beds[river][stations]).any():
-                        beds[river][stations] = lowest
-                        beds[river] = np.minimum.accumulate(beds[river])
-                        changed.add(river)
-        for river in rivers:
-            river.levels = beds[river] + depths[river]
+        self._junctions.join(courses)
 
     def _lay(self, field: Field) -> None:
         beneath, lattice = field.beneath, field.lattice
-        if not beneath.lifted or not len(self._table):
+        if not beneath.lifted or not len(self.table):
             beneath.lifted = set()
             return
-        segments = Segments(field, self._table, np.array([cz * lattice.nx + cx for cx, cz in beneath.lifted]))
+        segments = Segments(field, self.table, np.array([cz * lattice.nx + cx for cx, cz in beneath.lifted]))
         keys = [(cx, 0, cz) for cx, cz in segments.columns]
         try:
             beneath.keep_tiles(keys)
@@ -166,21 +145,6 @@ def drawn_rivers(field: Field) -> list[tuple[River, np.ndarray]]:
         for course in field.carve.courses.values()
         if isinstance(course.feature, River)
     ]
-
-
-def _meeting(a: Course, b: Course) -> tuple[np.ndarray, np.ndarray] | None:
-    """The stations of each that are one another's nearest, where the two channels touch."""
-    from scipy.spatial import cKDTree
-
-    near = a.half + b.half + max(a.reach, b.reach) / 5 + 2
-    low, high = (np.array([pick(c.stations, axis=0) for c in (a, b)]) for pick in (np.min, np.max))
-    if (low.max(axis=0) > high.min(axis=0) + near).any():
-        return None
-    in_b = cKDTree(b.stations).query(a.stations, distance_upper_bound=near)[1]
-    if not len(in_a := np.flatnonzero(in_b < len(b.stations))):
-        return None
-    in_a = in_a[cKDTree(a.stations).query(b.stations[in_b[in_a]])[1] == in_a]
-    return (in_a, in_b[in_a]) if len(in_a) else None
 
 
 def _joined(tables: list[np.ndarray]) -> np.ndarray:

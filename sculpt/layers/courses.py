@@ -33,7 +33,7 @@ class Course:
     """Stations along a centripetal Catmull-Rom spline. Moving a point moves only those of four spans."""
 
     def __init__(self, number: int, feature: Carved, lattice: Lattice) -> None:
-        self.feature, self.stage, self._cell = feature, STAGES.index(type(feature)), lattice.cell_size
+        self.feature, self.stage, self.cell_size = feature, STAGES.index(type(feature)), lattice.cell_size
         self._number, cell, name = number, lattice.cell_size, type(feature).__name__
         self.half = 1.5 if isinstance(feature, Fault) else max(feature.width / cell / 2, 1)
         side = feature.shoulder if isinstance(feature, Road) else feature.width
@@ -56,16 +56,23 @@ class Course:
         self.stations = np.rint(_spline(places, span, share[:, None]) * 256) / 256
         self.on_world = np.clip(self.stations, 0, (lattice.cols - 1, lattice.rows - 1))
         steps = np.linalg.norm(np.diff(self.stations, axis=0), axis=1)
-        self._along = np.append(0, np.cumsum(steps)) * cell
-        at_points = self._along[np.append(0, np.cumsum(counts)).astype(int)]
-        self._given = np.interp(self._along, at_points, points[:, 1]) if points.shape[1] == 3 else None
+        self.along = np.append(0, np.cumsum(steps)) * cell
+        at_points = self.along[np.append(0, np.cumsum(counts)).astype(int)]
+        self._given = np.interp(self.along, at_points, points[:, 1]) if points.shape[1] == 3 else None
+        self.has_heights, self.max_grade = self._given is not None, getattr(feature, "max_grade", 0.0)
         self.floors = np.full((len(span), MOST_FLOORS), np.nan)
         """Of the brushed terrain at each station, from the top down."""
         self.levels, self.opens = np.zeros(len(span)), np.ones(len(span))
 
+    @property
+    def headings(self) -> np.ndarray:
+        """A unit vector at each station, or zero where the course turns straight back."""
+        ways = np.gradient(self.stations, axis=0)
+        return ways / np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1e-9)
+
     def fit(self, tops: np.ndarray) -> None:
         """Sets `levels` and `opens`, given the topmost surface after the earlier stages."""
-        feature, along = self.feature, self._along
+        feature, along = self.feature, self.along
         if isinstance(feature, Fault):
             t = np.minimum(np.minimum(along, along[-1] - along) / min(feature.width, along[-1] / 2), 1)
             self.levels = feature.offset * t * t * (3 - 2 * t)

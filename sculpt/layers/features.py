@@ -1,4 +1,4 @@
-"""Things on the map that can be moved or removed later. Points are (x, z), in metres."""
+"""Things on the map that can be moved or removed later. Points are (x, z) in metres; only a road heeds a y."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +13,13 @@ Points = tuple[tuple[float, ...], ...]
 MOST_POINTS = 4000
 
 
-def _points(kind: object, value: object, least: int, widths: tuple[int, ...] = (2,)) -> Points:
-    array = checks.points("points", value, widths)
+def _points(kind: object, value: object, least: int, keeps_y: bool = False) -> Points:
+    array = checks.points("points", value, (2, 3))
     if array.ndim != 2 or not least <= len(array) <= MOST_POINTS:
         raise SculptError(
             f"a {type(kind).__name__} needs a list of {least} to {MOST_POINTS:,} points, not an array of {array.shape}"
         )
-    return tuple(map(tuple, array.tolist()))
+    return tuple(map(tuple, (array if keeps_y else array[:, [0, -1]]).tolist()))
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Road(Feature):
 
     def _checked(self) -> dict[str, Any]:
         return {
-            "points": _points(self, self.points, 2, (2, 3)),
+            "points": _points(self, self.points, 2, keeps_y=True),
             "width": checks.positive("width", self.width),
             "shoulder": checks.number("shoulder", self.shoulder, 0),
             "max_grade": checks.number("max_grade", self.max_grade, 0, 1000),
@@ -85,9 +85,9 @@ class Spring(Feature):
     xz: npt.ArrayLike
 
     def _checked(self) -> dict[str, Any]:
-        if (point := checks.points("xz", self.xz, (2,))).ndim != 1:
+        if (point := checks.points("xz", self.xz, (2, 3))).ndim != 1:
             raise SculptError(f"a Spring is at one (x, z) point, not an array of shape {point.shape}")
-        return {"xz": tuple(point.tolist())}
+        return {"xz": tuple(point[[0, -1]].tolist())}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy.typing as npt
 from sculpt import checks
 from sculpt.brushes.base import Brush
 from sculpt.brushes.erosion import Erosion, reporting
-from sculpt.brushes.paste import pasting
+from sculpt.brushes.paste import Paste, pasting
 from sculpt.brushes.stroke import Stroke
 from sculpt.errors import SculptError, SculptWarning
 from sculpt.field.field import from_heights
@@ -20,6 +20,7 @@ from sculpt.history.database import WORLD_SUFFIX
 from sculpt.history.document import Document
 from sculpt.history.regeneration import weathered
 from sculpt.history.volume_origin import from_volume
+from sculpt.layers.uncarving import beneath_features
 from sculpt.render.look import look_of_kind
 from sculpt.scatter.settings import Scatter
 from sculpt.world.map import Map, latitude_of
@@ -119,7 +120,10 @@ class World(Queries, Records, Surfaces):
 
     def set_heights(self, array: npt.ArrayLike, at: npt.ArrayLike = (0, 0)) -> Change:
         """Pastes heights as one step, with `array[0, 0]` on the sample nearest to the (x, z) `at`."""
-        return self.apply(*pasting(self._lattice, array, at))
+        heights, box = pasting(self._lattice, array, at)
+        with self._reading() as mesher:
+            brush = Paste(beneath_features(mesher.field, heights, box))
+        return self.apply(brush, (box.x0 * self.cell_size, box.z0 * self.cell_size))
 
     def erode(
         self,

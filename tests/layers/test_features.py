@@ -247,3 +247,57 @@ def test_mistakes_name_their_cause_and_change_nothing(words, mistake):
     with pytest.raises(SculptError, match=words):
         mistake(world.map)
     assert (world.digest(), len(world.history), len(world.map.features)) == (digest, 2, 1)
+
+
+def steepest(world, start, end):
+    places = np.linspace(start, end, 400)
+    return abs(np.diff(world.height_at(places))).max() / np.linalg.norm(places[1] - places[0])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("start", [(128, 128), (128, 20), (40, 60)], ids=["tee", "crossroads", "slanting"])
+def test_roads_keep_their_grade_through_a_junction(seed, start):
+    world, main, side = World.generate((257, 257), seed), [(20, 128), (236, 128)], [start, (128, 236)]
+    world.map.add(Road(main))
+    alone = world.digest()
+    number = world.map.add(Road(side))
+    assert max(steepest(world, *main), steepest(world, *side)) < 0.16
+    assert world.replay().digest() == world.digest()
+    world.map.remove(number)
+    assert world.digest() == alone
+
+
+def test_a_circuit_ends_at_the_height_that_it_began():
+    world, turns = World.generate((257, 257), 2), np.linspace(0, 2 * np.pi, 13)
+    world.map.add(Road(128 + 80 * np.column_stack([np.cos(turns), np.sin(turns)])))
+    assert steepest(world, (207, 118), (207, 138)) < 0.16
+
+
+def test_a_road_comes_to_one_that_has_heights_of_its_own():
+    world = World.from_heights(np.zeros((200, 129)))
+    world.map.add(Road([(64, 20), (64, 190)]))
+    world.map.add(Road([(0, 8, 100), (128, 8, 100)]))
+    np.testing.assert_allclose(world.height_at(np.linspace((5, 100), (120, 100), 50)), 8, atol=0.05)
+    assert steepest(world, (64, 20), (64, 190)) < 0.16 and abs(world.height_at((64, 188))) < 1e-4
+
+
+def test_heights_that_are_read_and_set_again_take_no_feature_twice():
+    world = World.from_heights(rolling((150, 140)))
+    world.apply(Carve(4), world.drape((30, 120), -12))
+    base = world.heights()
+    features = [world.map.add(each) for each in (Fault([(0, 64), (139, 70)], 20), Road([(100, 5), (110, 140)]))]
+    heights = world.heights()
+    world.set_heights(heights)
+    np.testing.assert_allclose(world.heights(), heights, atol=1e-3)
+    heights[40:90, 10:70] = 3
+    world.set_heights(heights[30:100, 5:80], at=(5, 30))
+    np.testing.assert_allclose(world.heights(), heights, atol=1e-3)
+    for number in features:
+        world.map.remove(number)
+    np.testing.assert_allclose(world.heights()[:, 70:], base[:, 70:], atol=1e-3)
+
+
+def test_only_a_road_heeds_the_y_of_its_points():
+    points = [(1, 50, 2), (30, 60, 40)]
+    assert (River(points), Spring(points[0])) == (River([(1, 2), (30, 40)]), Spring((1, 2)))
+    assert Road(points).points == tuple(points)

@@ -1,0 +1,149 @@
+"""Brings roads, and rivers, to one height where they meet. Plain planning: no device."""
+
+from collections.abc import Callable
+from itertools import combinations, combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from sculpt.layers.courses import Course
+from sculpt.layers.features import River, Road
+
+_ACROSS = np.cos(np.radians(30))
+"""Roads whose headings are farther apart than this cross, and others run together."""
+_OWN_NEIGHBOURS = 24
+"""More than the stations of one road that lie along it within its width."""
+
+
+class _Meeting(NamedTuple):
+    """Stations of two courses, in pairs."""
+
+    first: np.ndarray
+    second: np.ndarray
+
+
+_Pair = tuple[Course, Course]
+
+
+class Junctions:
+    """Remembers where courses meet, which depends only on their points."""
+
+    def __init__(self) -> None:
+        self._known: dict[type, dict[_Pair, _Meeting | None]] = {}
+
+    def join(self, courses: list[Course]) -> None:
+        """Changes the `levels` of fitted courses of one kind."""
+        if (kind := type(courses[0].feature)) is River:
+            _join_rivers(courses, self._meetings(kind, list(combinations(courses, 2)), _confluence))
+        elif kind is Road:
+            _join_roads(self._meetings(kind, list(combinations_with_replacement(courses, 2)), _crossing))
+
+    def _meetings(
+        self, kind: type, pairs: list[_Pair], find: Callable[[Course, Course], _Meeting | None]
+    ) -> dict[_Pair, _Meeting]:
+        known = self._known.get(kind, {})
+        found = self._known[kind] = {pair: known[pair] if pair in known else find(*pair) for pair in pairs}
+        return {pair: met for pair, met in found.items() if met and len(met.first)}
+
+
+def _nearest(a: Course, b: Course, within: float) -> _Meeting | None:
+    """Each station of the first that is that near to the second, with the nearest there."""
+    from scipy.spatial import cKDTree
+
+    low, high = (np.array([pick(c.stations, axis=0) for c in (a, b)]) for pick in (np.min, np.max))
+    if (low.max(axis=0) > high.min(axis=0) + within).any():
+        return None
+    in_b = cKDTree(b.stations).query(a.stations, distance_upper_bound=within)[1]
+    in_a = np.flatnonzero(in_b < len(b.stations))
+    return _Meeting(in_a, in_b[in_a])
+
+
+def _touching(a: Course, b: Course) -> float:
+    """Stations this near may stand for places that touch."""
+    return a.half + b.half + max(a.reach, b.reach) / 5 + 2
+
+
+def _confluence(a: Course, b: Course) -> _Meeting | None:
+    """The stations that are one another's nearest, where the two channels touch."""
+    if not (there := _nearest(a, b, _touching(a, b))) or not (back := _nearest(b, a, _touching(a, b))):
+        return None
+    is_mutual = back.second[np.searchsorted(back.first, there.second)] == there.first
+    return _Meeting(there.first[is_mutual], there.second[is_mutual])
+
+
+def _join_rivers(rivers: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
+    """Where two meet, both take the lower bed, or the higher one would have to climb out of the other."""
+    depths = {river: getattr(river.feature, "depth", 0.0) for river in rivers}
+    beds = {river: river.levels - depths[river] for river in rivers}
+    changed = set(rivers)
+    while waiting := [(pair, met) for pair, met in meetings.items() if not changed.isdisjoint(pair)]:
+        changed = set()
+        for pair, met in waiting:
+            lowest = np.minimum(beds[pair[0]][met.first], beds[pair[1]][met.second])
+            for river, stations in zip(pair, met, strict=True):
+                if (lowest < beds[river][stations]).any():
+                    beds[river][stations] = lowest
+                    beds[river] = np.minimum.accumulate(beds[river])
+                    changed.add(river)
+    for river in rivers:
+        river.levels = beds[river] + depths[river]
+
+
+def _crossing(a: Course, b: Course) -> _Meeting | None:
+    """The stations where one road's shoulder lies on the other, or where a road comes back onto itself."""
+    from scipy.spatial import cKDTree
+
+    if a is b:
+        gaps, others = cKDTree(a.stations).query(a.stations, _OWN_NEIGHBOURS, distance_upper_bound=2 * a.half + 1)
+        own, rank = np.nonzero(np.isfinite(gaps))
+        is_back = a.along[others[own, rank]] - a.along[own] > 2 * (gaps[own, rank] + a.reach) * a.cell_size
+        return _Meeting(own[is_back], others[own, rank][is_back])
+    within = max(a.half + b.reach, b.half + a.reach)
+    if not (there := _nearest(a, b, within)) or not (back := _nearest(b, a, within)):
+        return None
+    return _Meeting(np.append(there.first, back.second), np.append(there.second, back.first))
+
+
+def _join_roads(meetings: dict[_Pair, _Meeting]) -> None:
+    """As `Course.fit` keeps one road within its grade, but over the network, which is level where roads cross.
+
+    A road with heights of its own keeps them, and the others come to it.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    roads = list(dict.fromkeys(road for pair in meetings for road in pair))
+    if all(road.has_heights for road in roads):
+        return
+    *firsts, count = np.cumsum([0, *(len(road.levels) for road in roads)]).tolist()
+    first = dict(zip(roads, firsts, strict=True))
+    ways = []
+    for road in roads:
+        if not road.has_heights:
+            stations = first[road] + np.arange(len(road.along))
+            ways.append((stations[:-1], stations[1:], np.diff(road.along) * road.max_grade))
+    for (a, b), met in meetings.items():
+        i, j = np.unique(np.compress(a.opens[met.first] * b.opens[met.second] > 0, met, axis=1), axis=1)
+        runs_along = abs((a.headings[i] * b.headings[j]).sum(axis=1)) > _ACROSS
+        metres = np.linalg.norm(a.stations[i] - b.stations[j], axis=1) * a.cell_size
+        ways.append((first[a] + i, first[b] + j, runs_along * metres * min(a.max_grade, b.max_grade)))
+    starts, ends, climbs = map(np.concatenate, zip(*ways, strict=True))
+    levels = np.concatenate([road.levels for road in roads])
+    is_given = np.concatenate([np.full(len(road.levels), road.has_heights) for road in roads])
+
+    def cut(heights: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The highest that each station can be, if none that counts is over its height."""
+        sources, low = np.flatnonzero(counts), heights.min()
+        edges = np.r_[starts, ends, np.full(len(sources), count)], np.r_[ends, starts, sources]
+        graph = csr_array((np.r_[climbs, climbs, heights[sources] - low], edges), shape=(count + 1, count + 1))
+        return low + dijkstra(graph, indices=count)[:count]
+
+    free = ~is_given
+    levels[free] = (cut(levels, free)[free] - cut(-levels, free)[free]) / 2
+    lowest, highest = -cut(-levels, is_given), cut(levels, is_given)
+    is_torn = lowest > highest  # Between given heights that are too far apart, it misses both by as little as it can.
+    joined = np.minimum(np.maximum(levels, lowest), highest)
+    joined[is_torn] = (lowest[is_torn] + highest[is_torn]) / 2
+    for road in roads:
+        if not road.has_heights:
+            road.levels = joined[first[road] :][: len(road.levels)]
