@@ -7,7 +7,7 @@ import typer
 
 from sculpt import EXPORT_SUFFIXES, PRESETS, WORLD_SUFFIX, SculptError, export_options
 from sculpt.cli.arguments import File, Verbose, check_suffix, keep_input
-from sculpt.cli.report import Report
+from sculpt.cli.report import Report, note
 from sculpt.cli.source import Source, with_source
 
 _PRESET_STEMS = ("height", "splat", "layer", "holes", "control")
@@ -67,8 +67,7 @@ def convert(
             return
         with report.phase("export", 4) as progress:
             exported = world.export(out, preset, progress, **given)
-    for note in exported.notes:
-        typer.echo(f"note: {note}", err=True)
+    note(*exported.notes)
     first, *others = exported.files
     if len(others) < _MOST_LISTED:
         typer.echo(f"wrote {', '.join([str(first), *(other.name for other in others)])}")

@@ -11,7 +11,7 @@ from sculpt import IMAGE_SUFFIXES, Camera, SculptError, device_info
 from sculpt.cli.arguments import File, OptionalFile, Verbose, check_suffix, keep_input
 from sculpt.cli.convert import convert
 from sculpt.cli.demo import SMALLEST, Sculpture
-from sculpt.cli.report import Report
+from sculpt.cli.report import Report, note
 from sculpt.cli.source import Source, with_source
 from sculpt.cli.tiles import tiles
 from sculpt.viewer.launch import edit, has_display
@@ -56,7 +56,7 @@ def demo(
         with report.phase("sculpt"):
             if min(world.shape) < SMALLEST:
                 finer = (min(world.shape) - 1) * world.cell_size / (4 * SMALLEST)
-                typer.echo(f"note: the world is too small to hold the sculpture; try --resample {finer:.2g}", err=True)
+                note(f"the world is too small to hold the sculpture; try --resample {finer:.2g}")
             sculpture = Sculpture(world)
             for brush, path in sculpture.strokes():
                 world.apply(brush, path)
@@ -142,7 +142,7 @@ def main(arguments: list[str] | None = None) -> int:
     if not arguments:
         arguments = ["view" if has_display() else "demo"]
         if arguments == ["demo"]:
-            typer.echo("note: there is no display for the viewer, so this is the headless demo", err=True)
+            note("there is no display for the viewer, so this is the headless demo")
     try:
         return app(arguments, prog_name="sculpt", standalone_mode=False) or 0
     except SculptError as error:

@@ -10,6 +10,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from sculpt import Timings
 
 
+def note(*lines: object) -> None:
+    for line in lines:
+        typer.echo(f"note: {line}", err=True)
+
+
 class Report:
     """A progress bar on a terminal, and with `verbose` each phase's time and share at the end."""
 

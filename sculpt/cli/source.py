@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from sculpt import WORLD_SUFFIX, SculptError, SculptWarning, World
+from sculpt.cli.report import note
 
 
 def _option(help: str, metavar: str | None = None) -> Any:
@@ -54,13 +55,11 @@ class Source:
         if file.suffix.lower() == WORLD_SUFFIX:
             with warnings.catch_warnings(record=True, action="always", category=SculptWarning) as caught:
                 world = World.open(file)
-            for warning in caught:
-                typer.echo(f"note: {warning.message}", err=True)
+            note(*(warning.message for warning in caught))
             return world
         with warnings.catch_warnings(action="ignore", category=SculptWarning):
             world = World.from_file(file, **options)
-        for note in world.notes:
-            typer.echo(f"note: {note}", err=True)
+        note(*world.notes)
         return world
 
 

@@ -7,7 +7,7 @@ import typer
 
 from sculpt import WORLD_SUFFIX, Map, SculptError
 from sculpt.cli.arguments import File, Verbose
-from sculpt.cli.report import Report
+from sculpt.cli.report import Report, note
 from sculpt.cli.source import Source, with_source
 
 
@@ -39,6 +39,5 @@ def tiles(
             exported = world.map.tiles(layer, folder, concurrency, progress)
     if verbose:
         typer.echo(refreshed, err=True)
-    for note in exported.notes:
-        typer.echo(f"note: {note}", err=True)
+    note(*exported.notes)
     typer.echo(f"wrote {len(exported.files):,} files in {folder}")

@@ -7,8 +7,8 @@ from sculpt.export.places import Places
 from sculpt.field import queries
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS
-from sculpt.geometry.parts import subset
-from sculpt.geometry.triangles import Triangles, first_equal
+from sculpt.geometry.parts import subset, welded
+from sculpt.geometry.triangles import Triangles
 from sculpt.meshing.collect import collect
 
 _COLUMNS_AT_ONCE = 16
@@ -79,10 +79,3 @@ def kept_in(surface: Triangles, cells: Places) -> Triangles:
     """By where their middles are."""
     x, z = np.floor(surface.vertices[:, ::2][surface.triangles].mean(axis=1)).T
     return subset(surface, cells.has(x, z))[0]
-
-
-def welded(surface: Triangles) -> Triangles:
-    """With one vertex for each Float32 position, and without the triangles that this collapses."""
-    triangles = first_equal(surface.vertices.astype(np.float32))[surface.triangles]
-    is_whole = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
-    return subset(surface._replace(triangles=triangles), is_whole)[0]

@@ -6,8 +6,7 @@ alone, to the bit, so the pieces of neighbours can be welded.
 
 import numpy as np
 
-from sculpt.export.caves import welded
-from sculpt.geometry.parts import unit
+from sculpt.geometry.parts import unit, welded
 from sculpt.geometry.triangles import Triangles
 
 _NEAR = np.array([1e-3, 0, 1e-3, 0, 0, 0])

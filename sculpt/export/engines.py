@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from sculpt.export.caves import cells_round, overhung_samples, sculpted_cells
+from sculpt.export.coding import Coding
 from sculpt.export.gltf import write_glb
-from sculpt.export.heightmaps import Coding, typed
 from sculpt.export.job import Job
 from sculpt.export.layout import Layout, Tile, fitted
 from sculpt.export.maps import Weights, splat_note, weights_of, write_splats
+from sculpt.export.notes import typed
 from sculpt.export.places import Places
 from sculpt.export.plugs import plug
 from sculpt.export.staging import Stage
@@ -36,7 +37,7 @@ def unity(job: Job, stage: Stage, fit: object = "pad", size: object = None, heig
     for part, tile in _with_caves(job, stage, layout, holes, coding.stored):
         name = f"height{tile.tag}.raw"
         bands = tile.sheet.bands(part.part(0, 0.1), backward=True)
-        write_raw(stage.path(name), (coding.codes(band.heights())[::-1] for band in bands))
+        write_raw(stage.path(name), (side, side), (coding.codes(band.heights())[::-1] for band in bands))
         job.notes.append(f"position of {name}: {typed(tile.x0 * east, coding.low, -(tile.z0 + side - 1) * south)}")
         # Unity's splat maps are a power of two wide, with the centres of their outer pixels on the terrain's edges.
         xs, zs = (np.linspace(at[0], at[-1], side - 1) for at in (tile.sheet.xs, tile.sheet.zs))

@@ -9,11 +9,13 @@ from typing import Any
 
 from sculpt.errors import SculptError
 from sculpt.export import engines, mjcf
-from sculpt.export.heightmaps import CODED_SUFFIXES, FLOAT_SUFFIXES, export_heightmap, write_notes
+from sculpt.export.heightmaps import CODED_SUFFIXES, FLOAT_SUFFIXES, export_heightmap
 from sculpt.export.instances import export_table, for_preset, write_for_engine
 from sculpt.export.job import Exported, Job
 from sculpt.export.maps import export_normals, export_splats
-from sculpt.export.meshes import export_mesh, mesh_options
+from sculpt.export.mesh_options import mesh_options
+from sculpt.export.meshes import export_mesh
+from sculpt.export.notes import write_notes
 from sculpt.export.staging import staging
 from sculpt.formats.files import PathLike, checked_path, quoted, writing
 from sculpt.formats.legend import ENDING, read_legend

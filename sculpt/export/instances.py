@@ -3,11 +3,11 @@
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from sculpt import checks
+from sculpt.export.axes import AXES, Axes
 from sculpt.export.job import Job
 from sculpt.export.staging import Stage, staging
 from sculpt.formats.glb import glb_in
@@ -18,29 +18,6 @@ from sculpt.geometry.triangles import Triangles
 from sculpt.scatter.planting import Instances
 from sculpt.scatter.settings import Kind
 from sculpt.scatter.stored import model_of
-
-
-class Axes(NamedTuple):
-    """An engine's."""
-
-    order: tuple[int, ...] = (0, 1, 2)
-    factors: tuple[int, ...] = (1, 1, 1)
-    turn: int = 1
-    """Its yaw for one degree of ours."""
-    start: int = 0
-    """The yaw that undoes what its importer does to a model."""
-    says: str = "metres, and degrees about y"
-
-    def of(self, points: np.ndarray) -> np.ndarray:
-        return points[:, self.order] * self.factors
-
-
-AXES = {
-    "unity": Axes(factors=(1, 1, -1), turn=-1, start=180, says="metres, and degrees about y for models mirrored in x"),
-    "unreal": Axes((0, 2, 1), (100, 100, 100), turn=-1, says="centimetres, and degrees of yaw"),
-    "godot": Axes(),
-    "mujoco": Axes((0, 2, 1), (1, -1, 1), says="metres, and degrees about z"),
-}
 
 
 def export_table(job: Job, path: Path, bounds: object = None) -> list[Path]:

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from sculpt.errors import SculptError
-from sculpt.export.heightmaps import TOP_CODE, typed, write_notes
 from sculpt.export.job import Exported, Job
+from sculpt.export.notes import typed, write_notes
 from sculpt.export.staging import staging
 from sculpt.formats.files import PathLike, checked_path, known_suffix, quoted
+from sculpt.formats.legend import TOP_CODE
 from sculpt.formats.raster_writers import write_geotiff, write_png
 from sculpt.layers.colouring import Scale, biome_colours, is_picture
 from sculpt.layers.parameters import Parameters
@@ -31,7 +32,8 @@ def export_layer(job: Job, parameters: Parameters, name: str, path: PathLike) ->
             with file.open("wb") as stream:
                 np.save(stream, values)
         elif suffix != ".png":
-            _write_tiff(job, file, name, values)
+            bands, cell_size = [values.astype(np.float32, copy=False)], job.field.lattice.cell_size
+            write_geotiff(file, layers.grid[:2], bands, cell_size, job.georeference, _UNITS.get(name, ""))
         elif is_picture(name, values):
             write_png(file, layers.grid[:2], [values], channels=4)
         elif name == "biome":
@@ -52,13 +54,3 @@ def _write_indexed(path: Path, numbers: np.ndarray, colours: np.ndarray) -> None
     image = Image.fromarray(numbers)
     image.putpalette(colours[:, :3].tobytes())
     image.save(path, "PNG", bits=8)
-
-
-def _write_tiff(job: Job, path: Path, name: str, values: np.ndarray) -> None:
-    import rasterio
-
-    bands = [values.astype(np.float32, copy=False)]
-    write_geotiff(path, (len(values), values.shape[1]), bands, job.field.lattice.cell_size, job.georeference)
-    if (unit := _UNITS.get(name, "")) != "metre":
-        with rasterio.open("layer.tif", "r+", opener=lambda _, mode="rb": path.open(mode)) as dataset:
-            dataset.units = (unit,)

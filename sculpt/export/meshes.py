@@ -12,7 +12,7 @@ from sculpt.export import bands
 from sculpt.export.gltf import coloured
 from sculpt.export.instances import write_instanced
 from sculpt.export.job import Job
-from sculpt.export.mesh_options import Options, checked_options, mesh_options
+from sculpt.export.mesh_options import Options, checked_options
 from sculpt.export.mesh_tiles import tile_meshes, tile_views, tile_windows
 from sculpt.export.printing import model_of, printable
 from sculpt.export.shells import Shells
@@ -23,8 +23,6 @@ from sculpt.formats.meshes import check_mesh_path, check_mesh_size, write_parts
 from sculpt.geometry.parts import Part, joined, numbered
 from sculpt.geometry.walls import base_under
 from sculpt.meshing.levels import View
-
-__all__ = ["export_mesh", "mesh_options"]
 
 _TEXELS_A_CELL = 4
 _USUAL_TEXTURE = 4096

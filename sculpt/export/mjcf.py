@@ -10,9 +10,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
+from sculpt.export.axes import AXES
 from sculpt.export.caves import sculpted_cells, straying_cells, surface_in
-from sculpt.export.heightmaps import typed
 from sculpt.export.job import Job
+from sculpt.export.notes import typed
 from sculpt.export.places import Places
 from sculpt.export.sheet import Sheet
 from sculpt.export.staging import Stage
@@ -44,10 +45,10 @@ def mujoco(job: Job, stage: Stage) -> None:
         floor = min(floor, (corner[1] - 1) * lattice.cell_size)
         for number, (vertices, triangles) in enumerate(_slabs(rock)):
             name = f"cave_x{block.x[0] // _SIDE}_y{block.z[0] // _SIDE}_{number}"
-            vertices = _turned(vertices * lattice.cell_size)
+            vertices = AXES["mujoco"].of(vertices * lattice.cell_size)
             write_mesh(stage.path(f"{name}.stl"), vertices, np.zeros_like(vertices), triangles)
             SubElement(assets, "mesh", name=name, file=f"{name}.stl")
-            shared = {"mesh": name, "pos": _vector(*_turned(corner * lattice.cell_size))}
+            shared = {"mesh": name, "pos": _vector(*AXES["mujoco"].of(corner * lattice.cell_size))}
             # Rays often miss an sdf geom. They pass through one that cannot be seen, and hit its twin exactly.
             SubElement(body, "geom", shared, name=name, type="sdf", rgba="0 0 0 0")
             SubElement(body, "geom", shared, type="mesh", contype="0", conaffinity="0", rgba=_EARTH)
@@ -79,7 +80,7 @@ def _write_heights(job: Job, stage: Stage, sunk: Places, floor: float) -> tuple[
             ends.extend((float(heights.min()), float(heights.max())))
             yield heights[::-1]
 
-    write_raw(stage.path("terrain.bin"), bands(), np.array(sheet.shape, "<i4").tobytes())
+    write_raw(stage.path("terrain.bin"), sheet.shape, bands(), np.array(sheet.shape, "<i4").tobytes())
     return min(ends), max(ends)
 
 
@@ -107,10 +108,6 @@ def _slabs(rock: Triangles) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         low, high = layer * _SIDE - _OVERLAP - 0.5, (layer + 1) * _SIDE + _OVERLAP + 0.5
         slab = solid.trim_by_plane((0, 1, 0), low).trim_by_plane((0, -1, 0), -high).to_mesh()
         yield slab.vert_properties, slab.tri_verts.astype(np.int32)
-
-
-def _turned(points: np.ndarray) -> np.ndarray:
-    return points[..., [0, 2, 1]] * np.array([1, -1, 1], points.dtype)
 
 
 def _vector(*numbers: float) -> str:

@@ -41,8 +41,7 @@ def seen_from_above(mesher: Mesher, mesh: Triangles, texel: float, slack: float)
     top = queries.height_at(field, centres[:, ::2] / cell_size)
     topmost = doubtful[top - centres[:, 1] < 0.5 * cell_size + slack]
     columns = first[1, topmost] // CELLS * field.lattice.nx + first[0, topmost] // CELLS
-    order = np.argsort(columns, kind="stable")
-    for some in np.split(topmost[order], np.flatnonzero(np.diff(columns[order])) + 1) if len(order) else ():
+    for _, some in queries.groups(columns, topmost):
         low, high = np.maximum(first[:, some] - margin, 0), np.minimum(last[:, some] + margin, far)
         origin = low.min(axis=1, keepdims=True)
         is_seen[some] = ~any_in(_ledges(field, origin[:, 0], high.max(axis=1)), low - origin, high - origin)

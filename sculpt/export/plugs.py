@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sculpt.export.caves import kept_in, surface_in, welded
+from sculpt.export.caves import kept_in, surface_in
 from sculpt.export.cutting import cut_at_grid
 from sculpt.export.job import Job
 from sculpt.export.layout import Layout
 from sculpt.export.places import Places
+from sculpt.geometry.parts import welded
 from sculpt.geometry.triangles import Triangles
 
 

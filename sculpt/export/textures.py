@@ -4,7 +4,6 @@ Gentle, open ground takes one picture, seen from above. That cannot show a cave,
 so each of the other triangles has a small patch of its own in an atlas.
 """
 
-import io
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from sculpt.export.overhead import seen_from_above
 from sculpt.field import queries
 from sculpt.formats.files import replacing
 from sculpt.formats.glb import glb_in
-from sculpt.formats.images import png_bytes
+from sculpt.formats.images import jpeg_bytes, png_bytes
 from sculpt.formats.srgb import srgb_bytes
 from sculpt.geometry.parts import Part, crossed, numbered, subset, unit
 from sculpt.geometry.triangles import Triangles
@@ -44,7 +43,7 @@ def write_textured(
             is_plain = seen_from_above(mesher, part.mesh, texel, slack)
             if is_plain.any():
                 if ground is None:
-                    picture = _jpeg(_from_above(job, window, texels))
+                    picture = jpeg_bytes(_from_above(job, window, texels))
                     ground = glb.textured("ground", picture, "image/jpeg", has_mipmaps=True)
                 mesh, _ = subset(part.mesh, is_plain)
                 # The outer texels are centred on the edge, so that neighbouring tiles agree there.
@@ -76,10 +75,11 @@ def _from_above(job: Job, window: Window, texels: np.ndarray) -> np.ndarray:
         heights = np.nan_to_num(heights).reshape(len(lines_z), -1)
         slopes = np.gradient(heights / lattice.cell_size, lines_z, lines_x)
         y, dz, dx = _between(_between(np.array([heights, *slopes], np.float32), lines_x, xs, 2), lines_z, some, 1)
-        points = np.stack(np.broadcast_arrays(xs * lattice.cell_size, y, some[:, None] * lattice.cell_size), axis=-1)
-        normals = unit(np.stack([-dx, np.ones_like(dx), -dz], axis=-1).reshape(-1, 3))
-        colours = bake.colours(job.display, points.reshape(-1, 3), normals, float(xs[1] - xs[0]) * lattice.cell_size)
-        picture[row : row + rows] = srgb_bytes(colours).reshape(points.shape)
+        # An axis at a time in memory, on which numpy is several times quicker than on rows of three.
+        points = np.stack(np.broadcast_arrays(xs * lattice.cell_size, y, some[:, None] * lattice.cell_size))
+        normals = unit(np.stack([-dx, np.ones_like(dx), -dz]).reshape(3, -1).T)
+        colours = bake.colours(job.display, points.reshape(3, -1).T, normals, float(xs[1] - xs[0]) * lattice.cell_size)
+        picture[row : row + rows] = srgb_bytes(colours).reshape(*y.shape, 3)
         job.progress(min((row + rows) / len(zs), 1))
     return picture
 
@@ -95,10 +95,3 @@ def _between(values: np.ndarray, lines: np.ndarray, places: np.ndarray, axis: in
     low = np.minimum(at.astype(int), len(lines) - 2)
     share = (at - low).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1 - axis))
     return values.take(low, axis) * (1 - share) + values.take(low + 1, axis) * share
-
-
-def _jpeg(picture: np.ndarray) -> bytes:
-    from PIL import Image
-
-    Image.fromarray(picture).save(stream := io.BytesIO(), "JPEG", quality=92, subsampling=0)
-    return stream.getvalue()

@@ -60,7 +60,16 @@ def read_texture(source: PathLike | npt.ArrayLike, side: int) -> np.ndarray:
 
 
 def png_bytes(picture: np.ndarray) -> bytes:
+    return _bytes(picture, "PNG", {})
+
+
+def jpeg_bytes(picture: np.ndarray) -> bytes:
+    """From RGB."""
+    return _bytes(picture, *_JPEG[1:])
+
+
+def _bytes(picture: np.ndarray, file_format: str, options: dict[str, int]) -> bytes:
     from PIL import Image
 
-    Image.fromarray(picture).save(stream := io.BytesIO(), "PNG")
+    Image.fromarray(picture).save(stream := io.BytesIO(), file_format, **options)
     return stream.getvalue()

@@ -1,6 +1,7 @@
 """Writes rasters from bands of rows, first to last, so that none is ever whole in memory.
 
-A band is an array [row, col] or [row, col, channel]. The libraries are loaded only when they are needed.
+Each takes a path, a shape and the bands, and then its own options. A band is an array [row, col] or
+[row, col, channel]. The libraries are loaded only when they are needed.
 """
 
 import io
@@ -18,8 +19,8 @@ Shape = tuple[int, int]
 """(rows, cols)"""
 
 
-def write_raw(path: Path, bands: Bands, header: bytes = b"") -> None:
-    """Little-endian."""
+def write_raw(path: Path, shape: Shape, bands: Bands, header: bytes = b"") -> None:
+    """Little-endian, with no record of the shape."""
     with path.open("wb") as stream:
         stream.write(header)
         for band in bands:
@@ -30,7 +31,7 @@ def write_npy(path: Path, shape: Shape, bands: Bands) -> None:
     """Of float32."""
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f4", "fortran_order": False, "shape": shape})
-    write_raw(path, bands, header.getvalue())
+    write_raw(path, shape, bands, header.getvalue())
 
 
 def write_png(path: Path, shape: Shape, bands: Bands, channels: int = 1, bits: int = 8) -> None:
@@ -62,8 +63,10 @@ def write_exr(path: Path, shape: Shape, bands: Bands, channels: str = "Y") -> No
         file.channel(channels[0], scanLine1=shape[0] - 1, scanLine2=shape[0] - 1)
 
 
-def write_geotiff(path: Path, shape: Shape, bands: Bands, cell_size: float, place: Georeference | None) -> None:
-    """Of float32 metres. Without a `place` it has a pixel size but no coordinate system."""
+def write_geotiff(
+    path: Path, shape: Shape, bands: Bands, cell_size: float, place: Georeference | None, unit: str = "metre"
+) -> None:
+    """Of float32. Without a `place` it has a pixel size but no coordinate system."""
     import rasterio
     from rasterio.transform import Affine
     from rasterio.windows import Window
@@ -95,7 +98,7 @@ def write_geotiff(path: Path, shape: Shape, bands: Bands, cell_size: float, plac
             rasterio.Env(),
             rasterio.open("heights.tif", "w", width=cols, height=rows, opener=opener, **profile) as dataset,
         ):
-            dataset.units, row = ("metre",), 0
+            dataset.units, row = (unit,), 0
             for band in bands:
                 dataset.write(band[None], window=Window(0, row, cols, len(band)))
                 row += len(band)

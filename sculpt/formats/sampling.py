@@ -17,7 +17,7 @@ from sculpt.formats.source import Source
 
 _STRIP = 1 << 19  # Samples read at a time.
 _STRIP_BYTES = 48  # Memory for a sample being read: its bands, masks and float64 steps.
-_RESULT_BYTES = 10  # And for a sample of the result: float32, with a copy of it or the masks of its voids.
+_RESULT_BYTES = 11  # And for a sample of the result: float32, with a copy of it or the masks and labels of its voids.
 _VOID_MARGIN = 128
 """Samples read round a crop that cuts a void, to tell a lake (interpolated) from the sea (made low)."""
 

@@ -60,29 +60,13 @@ def repair(heights: np.ndarray, nodata: str | float) -> Repair:
 
 
 def reaching_edge(mask: np.ndarray) -> np.ndarray:
-    """The part of a mask that is joined to the border, through side neighbours.
+    """The part of a mask that is joined to the border, through side neighbours."""
+    if not (mask[[0, -1]].any() or mask[:, [0, -1]].any()):  # Which spares the import.
+        return np.zeros_like(mask)
+    from scipy.ndimage import label
 
-    It labels runs along the rows, not samples, so the work grows with the length of the coast.
-    """
-    # A frame joins all that reaches the border to run 0, and a blank column keeps the rows' runs apart.
-    framed = np.pad(np.pad(mask, 1, constant_values=True), ((0, 0), (1, 0)))
-    width = framed.shape[1]
-    starts, stops = _runs(framed.ravel())
-    first = np.searchsorted(stops, starts + width, side="right")
-    counts = np.searchsorted(starts, stops + width) - first
-    upper = np.repeat(np.arange(len(starts)), counts)
-    lower = np.arange(len(upper)) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-
-    root = np.arange(len(starts))
-    while (root[upper] != root[lower]).any():
-        a, b = root[upper], root[lower]
-        np.minimum.at(root, np.maximum(a, b), np.minimum(a, b))
-        while (root != root[root]).any():
-            root = root[root]
-
-    bounds = np.column_stack([starts, stops])[root == 0].ravel()
-    joined = np.repeat(np.arange(len(bounds)) % 2 == 1, np.diff(bounds, prepend=0))
-    return joined.reshape(framed.shape)[1:-1, 2:-1]
+    # A frame joins all that reaches the border into the first piece.
+    return label(np.pad(mask, 1, constant_values=True))[0][1:-1, 1:-1] == 1
 
 
 def _runs(line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sculpt.geometry.triangles import Triangles
+from sculpt.geometry.triangles import Triangles, first_equal
 
 
 class Part(NamedTuple):
@@ -44,6 +44,13 @@ def subset(mesh: Triangles, chosen: np.ndarray) -> tuple[Triangles, np.ndarray]:
     return Triangles(mesh.vertices.take(used, axis=0), mesh.normals.take(used, axis=0), renumber.take(triangles)), used
 
 
+def welded(surface: Triangles) -> Triangles:
+    """With one vertex for each Float32 position, and without the triangles that this collapses."""
+    triangles = first_equal(surface.vertices.astype(np.float32))[surface.triangles]
+    is_whole = (triangles != np.roll(triangles, 1, axis=1)).all(axis=1)
+    return subset(surface._replace(triangles=triangles), is_whole)[0]
+
+
 def joined(parts: list[Part]) -> Triangles:
     vertices, normals = map(np.concatenate, zip(*(part.fresh_points() for part in parts), strict=True))
     triangles = np.concatenate([part.numbers.take(part.mesh.triangles) for part in parts])
@@ -67,15 +74,11 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def components(count: int, links: np.ndarray) -> np.ndarray:
     """Labels `count` things from 0 up, alike where a chain of `links` joins them. Each row joins all that it names."""
-    roots = np.arange(count)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     a, b = links[:, :-1].ravel(), links[:, 1:].ravel()
-    while len(a):
-        np.minimum.at(roots, np.maximum(a, b, dtype=roots.dtype), np.minimum(a, b, dtype=roots.dtype))
-        while not np.array_equal(further := roots[roots], roots):
-            roots = further
-        a, b = roots[a], roots[b]
-        a, b = a[apart := a != b], b[apart]
-    return (np.cumsum(roots == np.arange(count)) - 1)[roots]
+    return connected_components(coo_array((np.ones(len(a), bool), (a, b)), (count, count)), directed=False)[1]
 
 
 def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

@@ -5,8 +5,6 @@ import re
 import numpy as np
 import pytest
 import trimesh
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from vtkmodules.util import numpy_support
 from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
@@ -14,7 +12,6 @@ from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 
 from sculpt import Add, Carve, World
 from sculpt.export import bands
-from sculpt.geometry.parts import components
 from tests.export.mesh_files import cave_world, read
 from tests.meshes import corners, unpaired_edges, volume
 from tests.worlds import rolling
@@ -73,13 +70,6 @@ def test_a_large_piece_is_reported_without_an_exponent(tmp_path):
     world = World.from_heights(np.zeros((30, 30)))
     world.apply(Add(6), (15, 20, 15))
     assert re.match(r"1 floating piece \(8\d{3}00 mm3", world.export(tmp_path / "a.stl", size_mm=290).notes[1])
-
-
-def test_components_agree_with_scipy():
-    links = np.random.default_rng(2).integers(0, 3000, (1600, 2))
-    count, expected = connected_components(coo_array((np.ones(len(links)), links.T), (3000, 3000)), directed=False)
-    found = components(3000, links)
-    assert found.max() + 1 == count == len(set(zip(found, expected, strict=True)))
 
 
 def farthest(mesh, other):
