@@ -47,6 +47,7 @@ class Desk:
         """A Python expression for the world before its history."""
         self.runner = Runner()
         self.last_tried: Path | None = None
+        """The file that could not be opened."""
         self.previewed: Preview | None = None
         self._untitled: Untitled | None = None
         self._saved_look = world.look if world else None
@@ -90,6 +91,7 @@ class Desk:
             self._take(
                 World.from_file(file, **options), file.name, f"World.from_file({_arguments(options, str(file))})"
             )
+        self.last_tried = None
         if file.parent != state_folder():
             self._remember(file)
 
@@ -119,7 +121,7 @@ class Desk:
         assert self.world
         exported = self.world.export(path, preset, follow, **options)
         count = len(exported.files)
-        self.runner.tell("\n".join([f"Wrote {path}" + f" ({count} files)" * (count > 1), *exported.notes]))
+        self.runner.tell("\n".join([f"Wrote {path.absolute()}" + f" ({count} files)" * (count > 1), *exported.notes]))
 
     def close(self) -> None:
         """Unsaved work is given up."""

@@ -32,11 +32,14 @@ class Dialogs:
         self._desk, self._start, self._image_of = desk, desk.runner.start, image_of
         self.current: tuple[str, Callable[[], None]] | None = None
         self.browser: native.open_file | native.save_file | None = None
+        self._browsing_for: object = None
         self._path, self._has_generated = "", False
         self._values: dict[str, dict[str, Any]] = defaultdict(dict)  # What each form was last given.
         self._target = _TARGETS[0]
 
     def draw(self) -> None:
+        if self.current != self._browsing_for:
+            self.close_browser()
         if not self.current:
             return
         title, body = self.current
@@ -50,6 +53,12 @@ class Dialogs:
             if not self.current or self.current[0] != title:
                 imgui.close_current_popup()
             imgui.end_popup()
+
+    def close_browser(self) -> None:
+        """The system's dialog is another process, which must not outlive the question that it answers."""
+        if self.browser:
+            self.browser.kill()
+            self.browser = None
 
     def leaving(self, then: Callable[[], None]) -> None:
         """Does `then` once any unsaved work has been saved or given up."""
@@ -77,11 +86,11 @@ class Dialogs:
         self.current = "New world", body
 
     def open(self, file: Path | None = None) -> None:
-        """Asks nothing if it is given a saved world."""
+        """Asks nothing if it is given a saved world. A file that failed is offered again, as it may need an option."""
         if file and file.suffix.lower() == WORLD_SUFFIX:
             self._replace("Opening", partial(self._desk.open, file))
         else:
-            self._path = str(file or "")
+            self._path = str(file or self._desk.last_tried or "")
             self._ask_what_to_open()
 
     def _ask_what_to_open(self) -> None:
@@ -206,7 +215,7 @@ class Dialogs:
         self._path = imgui.input_text("##path", self._path, imgui.InputTextFlags_.auto_select_all)[1]
         imgui.same_line()
         if imgui.button("Browse...") and not self.browser:
-            self.browser = browse()
+            self.browser, self._browsing_for = browse(), self.current
         if self.browser and self.browser.ready(0):
             chosen, self.browser = self.browser.result(), None
             self._path = (chosen if isinstance(chosen, str) else next(iter(chosen), "")) or self._path

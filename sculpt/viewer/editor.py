@@ -14,6 +14,8 @@ from sculpt.viewer.palette import KEYS, Palette
 from sculpt.viewer.rig import Place, Rig
 
 _FLIGHT = {"d": (1, 0, 0), "a": (-1, 0, 0), "e": (0, 1, 0), "q": (0, -1, 0), "w": (0, 0, 1), "s": (0, 0, -1)}
+_WITH_SEA = 1.35
+"""Land is framed this much too large, which also keeps its shores from under the panels."""
 
 Cursor = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The brush's place, the normal there, and its ring."""
@@ -44,7 +46,13 @@ class Editor:
         return bool(self.hand or self._flying)
 
     def frame(self) -> None:
-        self.rig.frame(self._ground())
+        """An island's sea floor is hidden, so it is left out, unless there is little of it or hardly any land."""
+        ground, sea = self._ground(), self.world.look.sea_level
+        land = ground if sea is None else ground[ground[:, 1] > sea]
+        if 0.05 < len(land) / len(ground) < 0.75:
+            middle = land.mean(axis=0)
+            ground = middle + _WITH_SEA * (land - middle)
+        self.rig.frame(ground)
 
     def under_pointer(self) -> tuple[np.ndarray, np.ndarray] | None:
         """The place and its normal."""

@@ -19,7 +19,9 @@ from sculpt.viewer.widgets import draw_line, label_of, on_screen
 _FIXED = imgui.WindowFlags_.no_move | imgui.WindowFlags_.always_auto_resize | imgui.WindowFlags_.no_focus_on_appearing
 _HINT = "Left: sculpt    Right: orbit    Middle: pan    Wheel: zoom    6: carve a cave    F1: help"
 _DRAWING = "Click to lay each node    Enter, or a click on a node: finish    Esc: cancel"
-_MOVING = "Drag a node    Shift + click: add one    Ctrl + click: take one away    Delete: remove the feature"
+_MOVING = (
+    "Drag a node    Shift + click: add one    Ctrl + click: take one away    Delete: remove the feature    1: sculpt"
+)
 HELP = {
     "Left button": "Sculpt. Hold still to keep going, or to dig deeper.",
     "Ctrl, Shift": "Invert the brush; smooth",
@@ -30,7 +32,7 @@ HELP = {
     "Middle, or Shift + right": "Pan",
     "Wheel": "Zoom to the cursor",
     "W A S D  Q E": "Fly",
-    "F": "Frame the world",
+    "F": "Frame the land",
     "Ctrl + Z, Y": "Undo; redo",
     "Ctrl + N, O, S, E, Q": "New; open; save; export; quit",
 }

@@ -53,6 +53,12 @@ _HINTS = {
     "tile": "into files of this many cells a side",
     "lods": "levels for each tile",
     "max_error": "simplify to within this many metres",
+    "look": "vertex colours, textures or neither",
+    "texture_size": "texels along the longer side",
+    "size_mm": "of the longer side",
+    "base_mm": "under the lowest point",
+    "exaggerate": "a factor on heights",
+    "height_unit": "of the file's numbers",
     "fit": "to a size that the engine takes",
     "size": "samples a side",
 }

@@ -75,6 +75,7 @@ class Window:
                 self._step(now)
 
     def _close(self) -> None:
+        self._dialogs.close_browser()
         self._runner.wait()
         if editor := self._active():
             with self._runner.reporting():

@@ -36,6 +36,17 @@ def test_it_opens_framed_with_raise_in_hand(cell):
     assert editor.world.height_at(point[::2]) > point[1] + cell and type(editor.world.history[0].brush) is Raise
 
 
+def test_an_island_is_framed_by_its_land_and_a_drowned_world_whole():
+    z, x = np.indices((129, 129))
+    editor = editor_on(np.maximum(20 - np.hypot(x - 90, z - 40), -5))
+    whole, shore = editor.rig.camera, np.array([(70, 0, 40), (110, 0, 40), (90, 0, 20), (90, 0, 60), (90, 20, 40)])
+    editor.change_look("sea_level", 0), editor.key("f", True, (), 0)
+    places = editor.rig.project(shore)
+    assert (abs(places - 0.5) < 0.45).all() and np.ptp(places, axis=0).max() > 0.5
+    editor.change_look("sea_level", 19), editor.key("f", True, (), 0)
+    assert editor.rig.camera == whole
+
+
 def test_holding_still_goes_by_time_and_not_by_frames():
     digests = set()
     for rate in (5, 30, 240):

@@ -229,6 +229,25 @@ def test_a_script_gets_its_world_back_and_errors_leave_the_window_open(desktop):
         assert (process.wait(60), process.stdout.read()) == (0, "[1, 1]\n")
 
 
+def test_the_system_dialog_ends_with_its_question_and_a_failed_file_is_offered_again(desktop):
+    (zenity := desktop.folder / "zenity").write_text("#!/bin/sh\nexec sleep 100\n")  # One that is never answered.
+    zenity.chmod(0o755)
+    desktop.environment["PATH"] = f"{desktop.folder}:{os.environ['PATH']}"
+    World.generate((65, 65)).save(desktop.folder / "a.sculpt")
+    with desktop.running(SCULPT, "view", "a.sculpt", title="a.sculpt - sculpt") as process:
+        desktop.do("key ctrl+o", "type b.sculpt", "key Return", "key ctrl+o")
+        desktop.xdotool("mousemove", "898", "358", "sleep", "0.3", "click", "1")
+        for _ in range(100):
+            if browsers := [child for child in psutil.Process(process.pid).children() if child.name() == "sleep"]:
+                break
+            time.sleep(0.1)
+        desktop.do("key Escape")
+        assert browsers and not browsers[0].is_running()
+        shutil.copy(desktop.folder / "a.sculpt", desktop.folder / "b.sculpt")
+        desktop.do("key ctrl+o", "key Return")
+        desktop.wait_for_title("b.sculpt - sculpt")
+
+
 def test_a_bad_file_and_a_bad_name_leave_a_usable_window_that_ctrl_c_ends(desktop):
     with desktop.running(SCULPT, "view", "missing.sculpt", title="sculpt") as process:
         desktop.do("key Escape")
