@@ -21,7 +21,7 @@ from sculpt.formats.images import IMAGE_SUFFIXES
 from sculpt.formats.meshes import MESH_SUFFIXES
 from sculpt.geometry.asset import Asset
 from sculpt.geometry.camera import Camera
-from sculpt.gpu.device import device_info, use_device
+from sculpt.gpu.device import current_device, device_info, use_device
 from sculpt.gpu.timing import Timings
 from sculpt.history.database import WORLD_SUFFIX
 from sculpt.layers.biomes import Biome
@@ -110,6 +110,7 @@ __all__ = [
     "TileNode",
     "Timings",
     "World",
+    "current_device",
     "device_info",
     "export_options",
     "load_model",

@@ -19,6 +19,7 @@ from sculpt.brushes.path import Dab, make_dab
 from sculpt.brushes.rescaling import coarsened, refined
 from sculpt.brushes.site import Site
 from sculpt.brushes.weathering import Weather, shrunk, weathered
+from sculpt.field.field import sea_level_of
 from sculpt.field.lattice import Lattice
 from sculpt.geometry.box import Box
 
@@ -123,8 +124,7 @@ def _erode(
     # From the lowest point, Float32 has the most bits left for slopes, and level ground is exactly level.
     shape, lowest = shrunk(heights.shape, stride), heights.min()
     ground = coarsened(heights - lowest, shape) / (cell * stride)
-    # The look's sea is not a step, so a replay could not know it.
-    if (sea := terrain.plan.get("sea_level", terrain.plan.get("base_sea"))) is not None:
+    if (sea := sea_level_of(terrain.plan)) is not None:
         weather = weather._replace(sea=(sea - float(lowest)) / (cell * stride))
         if (is_surface := heights == np.float32(sea)).any():
             allowed *= _inland(is_surface)

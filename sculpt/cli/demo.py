@@ -67,7 +67,7 @@ class Sculpture:
     def _choose_site(self) -> np.ndarray:
         """Level ground, with nothing in the camera's way and if possible high ground behind."""
         world = self._world
-        far = (np.array(world.shape[::-1]) - 1) * world.cell_size
+        far = np.array(world.extent)
         low = np.minimum(np.array([2.6, 3.0]) * self.size, far / 2)
         high = np.maximum(far - np.array([2.6, 3.6]) * self.size, far / 2)
         sites = _grid(low, high, 24)

@@ -17,13 +17,27 @@ from sculpt.cli.tiles import tiles
 from sculpt.viewer.launch import edit, has_display
 
 app = typer.Typer(
-    help="Sculpt terrain with caves and overhangs, on the GPU.",
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
 Size = Annotated[tuple[int, int], typer.Option(help="The picture's pixels.", metavar="WIDTH HEIGHT")]
 Place = tuple[float, float, float] | None
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"sculpt {version('sculpt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Sculpt terrain with caves and overhangs, on the GPU."""
 
 
 @app.command()
@@ -129,7 +143,7 @@ def info(source: Source, file: OptionalFile = None, verbose: Verbose = False) ->
                 "cell size": f"{cell:g} m",
                 "volumes": f"{stats.volume_columns} of {stats.columns} columns, in {stats.volume_chunks} chunks",
                 "history": f"{len(world.history)} steps, {stats.undoable} of them undoable",
-                "extent": f"{(cols - 1) * cell:g} m east x {(rows - 1) * cell:g} m south",
+                "extent": "{:g} m east x {:g} m south".format(*world.extent),
                 "heights": f"{heights.min():g} to {heights.max():g} m",
             }
     for name, fact in facts.items():

@@ -35,6 +35,7 @@ class Source:
     shape: Annotated[tuple[int, int] | None, _option("Of a RAW file that is not square.", "ROWS COLS")] = None
     byte_order: Annotated[str | None, _option("Of a RAW file: little or big.", "ORDER")] = None
     flip_rows: Annotated[bool | None, _option("The file starts with its south row, as Unity's RAW does.")] = None
+    sea_level: Annotated[float | None, _option("The height of a sea, for coasts and islands.", "M")] = None
 
     def options(self, file: Path | None) -> dict[str, Any]:
         """Those that were given, for `World.from_file`."""

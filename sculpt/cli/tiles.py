@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sculpt import WORLD_SUFFIX, Map, SculptError
+from sculpt import Map, SculptError
 from sculpt.cli.arguments import File, Verbose
 from sculpt.cli.report import Report, note
 from sculpt.cli.source import Source, with_source
@@ -17,7 +17,6 @@ def tiles(
     file: File,
     folder: Annotated[Path, typer.Argument(help="Where z/x/y.png and tiles.json go.", metavar="DIR")],
     layer: Annotated[str, typer.Option(help=f"One of {', '.join(Map.LAYERS)}.", metavar="NAME")] = "color",
-    sea_level: Annotated[float | None, typer.Option(help="A heightmap's sea, in metres.", metavar="M")] = None,
     concurrency: Annotated[
         int | None, typer.Option(help="Tiles written at once. By default one for each core.", metavar="N", min=1)
     ] = None,
@@ -26,13 +25,9 @@ def tiles(
     """Write a layer of the map as a pyramid of PNG tiles, for a web map."""
     if layer not in Map.LAYERS:
         raise SculptError(f"--layer must be one of {', '.join(Map.LAYERS)}, not {layer!r}")
-    if sea_level is not None and file.suffix.lower() == WORLD_SUFFIX:
-        raise SculptError("a saved world has its own sea level; leave --sea-level out")
     with Report(6, verbose) as report:
         with report.phase("load"):
             world = source.load(file)
-            if sea_level is not None:
-                world.map.set(sea_level=sea_level)
         with report.phase("layers", 2):
             refreshed = world.map.refresh(layer)
         with report.phase("tiles", 3) as progress:

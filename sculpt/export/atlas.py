@@ -11,14 +11,14 @@ from sculpt.formats.srgb import srgb_bytes
 from sculpt.geometry.parts import Part, numbered, unit
 from sculpt.geometry.triangles import Triangles
 from sculpt.render import bake
-from sculpt.render.display import Display
+from sculpt.render.scenery import Scenery
 
 _MOST_TEXELS = 14 << 20  # With its last shelves part empty, about 4096 a side.
 _LONGEST = 8  # As a power of two: a rectangle's side.
 _TEXELS_AT_ONCE = 1 << 19
 
 
-def bake_atlas(display: Display, mesh: Triangles, texel: float, slack: float) -> tuple[Part, np.ndarray]:
+def bake_atlas(scenery: Scenery, mesh: Triangles, texel: float, slack: float) -> tuple[Part, np.ndarray]:
     """The triangles with vertices of their own, and sRGB [row, col, 3]. Texels outgrow `texel` metres if need be."""
     corners = mesh.vertices[mesh.triangles]
     opposite = np.linalg.norm(np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1), axis=2)
@@ -39,7 +39,7 @@ def bake_atlas(display: Display, mesh: Triangles, texel: float, slack: float) ->
         members, (w, h) = np.flatnonzero(kinds == kind), divmod(kind, 1 << 16)
         for some in np.array_split(members, -(-len(members) * w * h // _TEXELS_AT_ONCE)):
             x, y = places[some].T[..., None, None]
-            patches = _patches(display, points[triangles[some]], w, h, texel, slack)
+            patches = _patches(scenery, points[triangles[some]], w, h, texel, slack)
             picture[y + np.arange(h)[:, None], x + np.arange(w)] = patches
 
     uvs = places[:, None] + 0.5 + np.array([(0, 0), (1, 0), (0, 1)]) * (sizes[:, None] - 1)
@@ -61,9 +61,9 @@ def _pack(sizes: np.ndarray) -> tuple[np.ndarray, tuple[int, int]]:
     return places, (width, top)
 
 
-def _patches(display: Display, corners: np.ndarray, width: int, height: int, texel: float, slack: float) -> np.ndarray:
+def _patches(scenery: Scenery, corners: np.ndarray, width: int, height: int, texel: float, slack: float) -> np.ndarray:
     """From (m, 3, 6) positions and normals, sRGB [m, height, width, 3]."""
-    field = display.mesher.field
+    field = scenery.field
     u, v = np.meshgrid(np.linspace(0, 1, width), np.linspace(0, 1, height))
     is_read = u + v < 1 + 1 / (width - 1) + 1 / (height - 1) - 1e-6
     shares = np.stack([np.maximum(1 - u - v, 0), u, v], axis=-1)[is_read]
@@ -72,7 +72,7 @@ def _patches(display: Display, corners: np.ndarray, width: int, height: int, tex
         far = field.lattice.cols - 1, field.lattice.rows - 1
         top = queries.height_at(field, np.clip(points[:, ::2] / field.lattice.cell_size, 0, far))
         points[:, 1] = np.where((top - points[:, 1] < slack) & (normals[:, 1] > 0), top, points[:, 1])
-    colours = srgb_bytes(bake.colours(display, points, unit(normals), texel)).reshape(len(corners), -1, 3)
+    colours = srgb_bytes(bake.colours(scenery, points, unit(normals), texel)).reshape(len(corners), -1, 3)
     patches = np.empty((len(corners), height, width, 3), np.uint8)
     patches[:] = colours.mean(axis=1)[:, None, None]  # For engines that make mipmaps regardless.
     patches[:, is_read] = colours

@@ -15,9 +15,9 @@ from sculpt.export.notes import typed
 from sculpt.export.places import Places
 from sculpt.export.plugs import plug
 from sculpt.export.staging import Stage
+from sculpt.field.coat import MATERIALS
 from sculpt.formats.legend import TOP_CODE
 from sculpt.formats.raster_writers import write_exr, write_png, write_raw
-from sculpt.render.look import MATERIALS
 
 UNITY_SIZES = tuple(2**n + 1 for n in range(5, 13))
 UNREAL_SIZES = (127, 253, 505, 1009, 2017, 4033, 8129)

@@ -12,7 +12,7 @@ from sculpt.render import bake
 
 def coloured(job: Job, parts: Iterable[Part], spacing: float) -> Iterator[Part]:
     """`spacing` is the metres between vertices."""
-    return (part._replace(colours=bake.colours(job.display, *part.fresh_points(), spacing)) for part in parts)
+    return (part._replace(colours=bake.colours(job.scenery, *part.fresh_points(), spacing)) for part in parts)
 
 
 def write_glb(job: Job, path: Path, surface: Triangles) -> None:

@@ -21,7 +21,7 @@ from sculpt.scatter.stored import model_of
 
 
 def export_table(job: Job, path: Path, bounds: object = None) -> list[Path]:
-    things = job.display.instances(bounds, job.part(0, 0.5).progress)
+    things = job.scenery.instances(bounds, job.part(0, 0.5).progress)
     with staging(path) as stage:
         _write_table(job.part(0.5, 1), stage.path(path.name), things, Axes())
     job.notes.append(f"{len(things):,} instances, in {Axes().says}")
@@ -30,13 +30,13 @@ def export_table(job: Job, path: Path, bounds: object = None) -> list[Path]:
 
 def for_preset(job: Job, is_wanted: object) -> Instances | None:
     """By default there are some if the look shows them. This comes first, so that too many are refused at once."""
-    if not (job.display.look.scatter if is_wanted is None else checks.flag("instances", is_wanted)):
+    if not (job.scenery.look.scatter if is_wanted is None else checks.flag("instances", is_wanted)):
         return None
-    return job.display.instances(None, job.progress)
+    return job.scenery.instances(None, job.progress)
 
 
 def write_for_engine(job: Job, stage: Stage, things: Instances, preset: str) -> None:
-    axes, kinds = AXES[preset], job.display.planting.scatter.kinds
+    axes, kinds = AXES[preset], job.scenery.planting.scatter.kinds
     _write_table(job, stage.path("instances.csv"), things, axes)
     suffix = ".stl" if preset == "mujoco" else ".glb"
     for number in np.unique(things.kind).tolist():
@@ -75,7 +75,7 @@ def _part_of(kind: Kind) -> Part:
 
 def _write_table(job: Job, path: Path, things: Instances, axes: Axes) -> None:
     # A spreadsheet would run a name that starts as a formula does.
-    names = ["'" * (kind.name.lstrip()[:1] in "=+-@") + kind.name for kind in job.display.planting.scatter.kinds]
+    names = ["'" * (kind.name.lstrip()[:1] in "=+-@") + kind.name for kind in job.scenery.planting.scatter.kinds]
     with path.open("w", encoding="utf-8", newline="") as stream:
         table = csv.writer(stream)
         table.writerow(["kind", "name", "x", "y", "z", "yaw", "scale"])

@@ -9,6 +9,7 @@ from typing import TypeVar
 from sculpt.field.field import Field
 from sculpt.formats.georeference import Georeference
 from sculpt.render.display import Display
+from sculpt.render.scenery import Scenery
 
 T = TypeVar("T")
 
@@ -31,6 +32,10 @@ class Job:
     @property
     def field(self) -> Field:
         return self.display.mesher.field
+
+    @property
+    def scenery(self) -> Scenery:
+        return self.display.scenery
 
     def part(self, start: float, stop: float) -> "Job":
         """The same job, for work that is this stretch of the whole."""

@@ -9,7 +9,7 @@ from sculpt.export.job import Exported, Job
 from sculpt.export.notes import typed, write_notes
 from sculpt.export.staging import staging
 from sculpt.formats.files import PathLike, checked_path, known_suffix, quoted
-from sculpt.formats.legend import TOP_CODE
+from sculpt.formats.legend import ENDING, TOP_CODE, Legend, signed
 from sculpt.formats.raster_writers import write_geotiff, write_png
 from sculpt.layers.colouring import Scale, biome_colours, is_picture
 from sculpt.layers.parameters import Parameters
@@ -19,7 +19,7 @@ _UNITS = {"height": "metre", "water": "metre", "temperature": "degree Celsius", 
 
 
 def export_layer(job: Job, parameters: Parameters, name: str, path: PathLike) -> Exported:
-    suffix, layers = known_suffix(path, LAYER_SUFFIXES, "export a layer to"), job.display.layers
+    suffix, layers = known_suffix(path, LAYER_SUFFIXES, "export a layer to"), job.scenery.layers
     layers.refresh(parameters, [name])
     values, target = layers.image(name), checked_path(path)
     if suffix in (".tif", ".tiff") and is_picture(name, values):
@@ -43,8 +43,10 @@ def export_layer(job: Job, parameters: Parameters, name: str, path: PathLike) ->
             write_png(file, layers.grid[:2], (scale.codes(row[None], TOP_CODE) for row in values), bits=16)
             steps = ", in equal ratios" if scale.is_logarithmic else ""
             job.notes.append(f"codes 0 to 65535 stand for {typed(scale.low)} to {typed(scale.high)}{steps}")
+            if name == "height":  # So that it is read back as the heightmap that it is.
+                job.notes += Legend(layers.grid[:2], layers.grid.cell_size, (scale.low, scale.high)).lines(suffix)
         if job.notes:
-            write_notes(job.notes, stage.path(f"{target.name}.txt"))
+            write_notes(signed(job.notes, file) if name == "height" else job.notes, stage.path(target.name + ENDING))
     return Exported(tuple(stage.files), tuple(job.notes))
 
 

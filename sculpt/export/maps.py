@@ -12,9 +12,9 @@ from sculpt.export.caves import note_left_out
 from sculpt.export.job import Job
 from sculpt.export.sheet import Sheet
 from sculpt.export.staging import Stage, staging
+from sculpt.field.coat import MATERIALS
 from sculpt.formats.raster_writers import write_png
 from sculpt.render import bake
-from sculpt.render.look import MATERIALS
 
 _NORMAL_SCALE = np.array([127.5, -127.5, 127.5], np.float32)
 _RUNNING_TOTAL = 255 * np.triu(np.ones((len(MATERIALS),) * 2, np.float32))
@@ -49,7 +49,7 @@ def weights_of(job: Job, sheet: Sheet, stage: Stage) -> Iterator[Weights]:
 def _shares(job: Job, sheet: Sheet) -> np.ndarray:
     cell_size = job.field.lattice.cell_size
     points = np.stack(np.broadcast_arrays(sheet.xs * cell_size, sheet.heights(), sheet.zs[:, None] * cell_size), -1)
-    weights = bake.weights(job.display, points.reshape(-1, 3), sheet.normals().reshape(-1, 3))
+    weights = bake.weights(job.scenery, points.reshape(-1, 3), sheet.normals().reshape(-1, 3))
     # Rounding the running total, rather than each share, keeps the sum exact.
     totals = np.rint(weights @ _RUNNING_TOTAL).astype(np.uint8)
     return np.diff(totals, prepend=np.uint8(0)).reshape(*sheet.shape, -1)

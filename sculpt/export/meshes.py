@@ -19,6 +19,7 @@ from sculpt.export.shells import Shells
 from sculpt.export.simplify import BYTES_A_TRIANGLE, simplified
 from sculpt.export.staging import Stage, staging
 from sculpt.export.textures import write_textured
+from sculpt.field.field import sea_level_of
 from sculpt.formats.meshes import check_mesh_path, check_mesh_size, write_parts
 from sculpt.geometry.parts import Part, joined, numbered
 from sculpt.geometry.walls import base_under
@@ -32,20 +33,20 @@ _USUAL_TEXTURE = 4096
 def export_mesh(job: Job, path: Path, **options: Any) -> list[Path]:
     """Writes all of its files or none. `options` are those of `mesh_options`."""
     checked = checked_options(job.display, suffix := check_mesh_path(path), options)
-    things = job.display.instances(None, job.part(0, 0.2).progress) if checked.instances else None
+    things = job.scenery.instances(None, job.part(0, 0.2).progress) if checked.instances else None
     export = _Export(job.part(0.2, 1) if things else job, path, checked)
     with staging(path) as stage:
         if export.options.tile:
             export.tiles(stage, export.options.tile)
         elif things:
             export.whole(ground := stage.folder / f"{stage.folder.name}.glb")
-            write_instanced(stage.path(path.name), things, job.display.planting.scatter.kinds, ground)
+            write_instanced(stage.path(path.name), things, job.scenery.planting.scatter.kinds, ground)
         else:
             export.whole(stage.path(path.name))
     job.notes += export.notes()
     if things:
         job.notes.append(f"its {len(things):,} instances need an importer that has EXT_mesh_gpu_instancing")
-    elif job.display.look.scatter and not checked.instances and suffix != ".stl":
+    elif job.scenery.look.scatter and not checked.instances and suffix != ".stl":
         job.notes.append("the scatter is not part of the mesh; export a .csv, or a .glb with instances")
     return stage.files
 
@@ -110,7 +111,7 @@ class _Export:
             )
 
     def notes(self) -> list[str]:
-        notes, sea = list(self._notes), self._job.display.shown_look().sea_level
+        notes, sea = list(self._notes), sea_level_of(self._job.field.plan)
         if model := self._model:
             size = model.millimetres(np.array([(self._fence.east, self._high, 0)]))[0]
             notes.append(f"the model is {' x '.join(f'{mm:.1f}' for mm in size)} mm, at 1:{1000 / model.scale:,.6g}")

@@ -25,7 +25,7 @@ _GENERATOR = "sculpt"
 
 def export_tiles(job: Job, parameters: Parameters, name: str, folder: PathLike, concurrency: object) -> Exported:
     """All or nothing. An earlier pyramid in the folder is replaced, and nothing else there is touched."""
-    place, layers = checked_path(folder), job.display.layers
+    place, layers = checked_path(folder), job.scenery.layers
     threads = (
         (os.cpu_count() or 1)
         if concurrency is None
@@ -80,7 +80,7 @@ def _write_levels(
 ) -> list[str]:
     from PIL import Image
 
-    grid = job.display.layers.grid
+    grid = job.scenery.layers.grid
     levels = {z: list(np.ndindex(*[-(-n // 2 ** (deepest - z)) for n in grid.tiles])) for z in range(deepest, -1, -1)}
     halves: dict[tuple[int, int, int], Image.Image] = {}
 

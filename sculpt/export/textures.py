@@ -50,7 +50,7 @@ def write_textured(
                 uvs = (0.5 + (mesh.vertices[:, ::2] - (west, north)) / extent * (texels - 1)) / texels
                 glb.primitive([numbered(mesh)._replace(uvs=uvs)], ground)
             if not is_plain.all():
-                patches, atlas = bake_atlas(job.display, subset(part.mesh, ~is_plain)[0], texel, slack)
+                patches, atlas = bake_atlas(job.scenery, subset(part.mesh, ~is_plain)[0], texel, slack)
                 glb.primitive([patches], glb.textured("caves and cliffs", png_bytes(atlas), "image/png", False))
 
 
@@ -78,7 +78,7 @@ def _from_above(job: Job, window: Window, texels: np.ndarray) -> np.ndarray:
         # An axis at a time in memory, on which numpy is several times quicker than on rows of three.
         points = np.stack(np.broadcast_arrays(xs * lattice.cell_size, y, some[:, None] * lattice.cell_size))
         normals = unit(np.stack([-dx, np.ones_like(dx), -dz]).reshape(3, -1).T)
-        colours = bake.colours(job.display, points.reshape(3, -1).T, normals, float(xs[1] - xs[0]) * lattice.cell_size)
+        colours = bake.colours(job.scenery, points.reshape(3, -1).T, normals, float(xs[1] - xs[0]) * lattice.cell_size)
         picture[row : row + rows] = srgb_bytes(colours).reshape(*y.shape, 3)
         job.progress(min((row + rows) / len(zs), 1))
     return picture

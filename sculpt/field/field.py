@@ -190,6 +190,11 @@ class Field:
             self.dirty.mark_blocks(key)
 
 
+def sea_level_of(plan: Mapping[str, Any]) -> float | None:
+    """The one that has been set, or else any that the land was generated with."""
+    return plan.get("sea_level", plan.get("base_sea"))
+
+
 def make_lattice(shape: tuple[int, ...], cell_size: object) -> Lattice:
     if len(shape) != 2 or not all(2 <= n <= LATTICE_LIMIT + 1 for n in shape):
         raise SculptError(f"a world is (rows, cols) with 2 to {LATTICE_LIMIT + 1} samples on each axis, not {shape}")

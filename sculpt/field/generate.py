@@ -76,7 +76,7 @@ def new_land(shape: object, seed: object, cell_size: object, relief: object, fea
 
 def _shores(coasts: list[Coast], lattice: Lattice, feature: float) -> np.ndarray:
     """In feature sizes from the middle of the world. The last of a polygon says whether it is land or sea."""
-    middle = np.array([lattice.cols - 1, lattice.rows - 1]) * lattice.cell_size / 2
+    middle = np.divide(lattice.extent, 2)
     shores, start = np.zeros(sum(np.shape(coast.points)[0] for coast in coasts) or 1, _SHORE.dtype), 0
     if len(shores) > _MOST_SHORES:
         raise SculptError(f"land masks may have {_MOST_SHORES:,} points in all; simplify them")

@@ -74,6 +74,8 @@ class Lattice:
     def __init__(self, rows: int, cols: int, cell_size: float) -> None:
         self.rows, self.cols, self.cell_size = rows, cols, cell_size
         self.nx, self.nz = -(-(cols - 1) // CELLS), -(-(rows - 1) // CELLS)
+        self.extent = (cols - 1) * cell_size, (rows - 1) * cell_size
+        """The x and z of the far corner, in metres."""
         self.ground = Box(0, 0, 0, cols, 1, rows)
         self.space = Box(0, -LATTICE_LIMIT, 0, cols, LATTICE_LIMIT + 1, rows)
         self.lines = self.ground.levels(-2 * LATTICE_LIMIT, 2 * LATTICE_LIMIT)

@@ -44,6 +44,8 @@ class Dataset:
     """3 x 3: takes (col, row, 1), counted from the first pixel's outer corner, to the file's coordinates."""
     crs: Any = None
     """A rasterio CRS. Only a file with a transform has one."""
+    cell_size: float | None = None
+    """That of the world that it was exported from, whose scale may be true at another place than its centre."""
     legend: Legend | None = None
     """What was written beside it, if it is one of our own exports."""
     notes: tuple[str, ...] = ()

@@ -6,14 +6,15 @@ So pixels are read with the folder hidden, and an .aux.xml is the one other file
 
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from sculpt.errors import SculptError
-from sculpt.formats.dataset import DAMAGED, Dataset, Reader
+from sculpt.formats.dataset import DAMAGED, HUGE, Dataset, Reader
+from sculpt.formats.georeference import SPACING_TAG
 from sculpt.formats.sidecars import Projection, beside, read_prj, read_world_file
 
 _DRIVERS = {".png": "PNG", ".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT", ".jpg": "JPEG", ".jpeg": "JPEG"}
@@ -98,8 +99,18 @@ def _header(file: Path, dataset: Any) -> dict[str, Any]:
         "unit": dataset.units[0] or unit,  # GDAL reports a vertical coordinate system's unit as the band's.
         "transform": transform,
         "crs": crs,
+        "cell_size": _exported_cell_size(dataset) if dataset.crs else None,
         "notes": tuple(notes),
     }
+
+
+def _exported_cell_size(dataset: Any) -> float | None:
+    """Other programs copy the tag when they change the grid, and it then counts for nothing."""
+    with suppress(ValueError):
+        size, width, height = map(float, dataset.tags().get(SPACING_TAG, "").split())
+        if 0 < size < HUGE and dataset.transform[:2] + dataset.transform[3:5] == (width, 0, 0, height):
+            return size
+    return None
 
 
 def _roles(dataset: Any) -> list[int]:

@@ -9,6 +9,8 @@ import numpy as np
 from sculpt import checks
 from sculpt.errors import SculptError
 
+SPACING_TAG = "SCULPT_CELL_SIZE"
+"""Of a GeoTIFF that is exported: its cell size in metres, then the width and height of a pixel for which that holds."""
 _EARTH_RADIUS = 6_378_137.0
 
 

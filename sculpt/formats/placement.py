@@ -49,7 +49,9 @@ def place(dataset: Dataset, cell_size: float | None, notes: list[str]) -> Placem
     steps = to_crs[:2, :2] * [[1], [-1]]
     crs = _guess_crs(dataset, notes) if dataset.crs is None and cell_size is None else dataset.crs
 
-    if crs is not None:
+    if dataset.cell_size:
+        steps = np.sign(steps) * dataset.cell_size
+    elif crs is not None:
         steps = steps * _metres_per_unit(crs, to_crs[:2] @ (*last / 2, 1), notes)[:, None]
     elif dataset.transform is None:
         steps = np.eye(2) * (cell_size or 1.0)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sculpt.formats.georeference import Georeference
+from sculpt.formats.georeference import SPACING_TAG, Georeference
 
 Bands = Iterable[np.ndarray]
 Shape = tuple[int, int]
@@ -99,6 +99,8 @@ def write_geotiff(
             rasterio.open("heights.tif", "w", width=cols, height=rows, opener=opener, **profile) as dataset,
         ):
             dataset.units, row = (unit,), 0
+            if place:
+                dataset.update_tags(**{SPACING_TAG: f"{cell_size!r} {transform.a!r} {transform.e!r}"})
             for band in bands:
                 dataset.write(band[None], window=Window(0, row, cols, len(band)))
                 row += len(band)

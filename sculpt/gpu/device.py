@@ -58,6 +58,11 @@ def current() -> Gpu:
         return _current
 
 
+def current_device() -> wgpu.GPUDevice:
+    """The one that new worlds live on. Opens it if need be."""
+    return current().device
+
+
 def use_device(device: wgpu.GPUDevice) -> None:
     """Puts worlds made from now on on a host program's device. Existing worlds stay where they are."""
     global _current
@@ -71,7 +76,7 @@ def use_device(device: wgpu.GPUDevice) -> None:
 
 def device_info() -> dict[str, str]:
     """The `name`, `kind`, `backend` and `driver` of the device in use. Opens it if need be."""
-    info = current().device.adapter.info
+    info = current_device().adapter.info
     keys = {"name": "device", "kind": "adapter_type", "backend": "backend_type", "driver": "description"}
     return {name: info[key] for name, key in keys.items()}
 

@@ -125,7 +125,9 @@ def reading(path: PathLike) -> Iterator[sqlite3.Connection]:
         with file.open("rb") as stream:
             head = stream.read(32)
         if not b"SQLite format 3\0".startswith(head[:16]):
-            raise unreadable(path, "it is not a sculpt world; use World.from_file for a heightmap") from error
+            raise unreadable(
+                path, "it is not a sculpt world; a heightmap needs its own suffix, and in Python World.from_file"
+            ) from error
         is_short = file.stat().st_size < max(int.from_bytes(head[16:18]) * int.from_bytes(head[28:]), 100)
         cause = "it is cut short" if is_short else error
         raise unreadable(path, f"the file is damaged: {cause}; use a backup, or copy it again") from error

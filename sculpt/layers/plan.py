@@ -7,8 +7,9 @@ from typing import Any
 
 from sculpt import checks
 from sculpt.errors import SculptError
+from sculpt.field.field import sea_level_of
 from sculpt.field.generate import checked_kind
-from sculpt.layers.features import FEATURES, Feature, LandMask
+from sculpt.layers.features import FEATURES, Feature
 from sculpt.layers.parameters import VALUE_TYPES, Parameters
 
 PARAMETERS = tuple(item.name for item in fields(Parameters))
@@ -72,18 +73,9 @@ def features_of(plan: Mapping[str, Any]) -> dict[int, Feature]:
     return dict(sorted((int(name), value) for name, value in plan.items() if name.isdecimal()))
 
 
-def sea_level_of(plan: Mapping[str, Any], otherwise: float | None) -> float | None:
-    """`otherwise` is the level in the world's look. Land masks put their shores at zero."""
-    if "sea_level" in plan:
-        return float(plan["sea_level"])
-    if otherwise is None and LandMask in map(type, plan.values()):
-        return 0.0
-    return otherwise
-
-
-def parameters_of(plan: Mapping[str, Any], sea_level: float | None) -> Parameters:
+def parameters_of(plan: Mapping[str, Any]) -> Parameters:
     given = {name: plan[name] for name in PARAMETERS if name in plan}
-    given["sea_level"] = sea_level_of(plan, sea_level)
+    given["sea_level"] = sea_level_of(plan)
     return Parameters(**given)
 
 

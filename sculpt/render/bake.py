@@ -11,22 +11,23 @@ from sculpt.gpu.context import Gpu
 from sculpt.gpu.layout import Struct, f32, vec3f
 from sculpt.gpu.wgsl import GROUP, Source
 from sculpt.render.chart import chart_layout
-from sculpt.render.display import Display
+from sculpt.render.look import QUALITIES
 from sculpt.render.palette import paint_layout
 from sculpt.render.scene import DECLARED, Finish, anchored, finish_of, scene_buffer, write_scene
+from sculpt.render.scenery import Scenery
 
 _POINT = Struct("SurfacePoint", place=vec3f, spacing=f32, normal=vec3f, sky=f32)
 _AT_ONCE = 1 << 19
 
 
-def colours(display: Display, points: np.ndarray, normals: np.ndarray, spacing: float) -> np.ndarray:
+def colours(scenery: Scenery, points: np.ndarray, normals: np.ndarray, spacing: float) -> np.ndarray:
     """Linear albedo as (n, 3) float32, less the detail that samples `spacing` metres apart cannot hold."""
-    return _bake(display, points, normals, spacing, False)
+    return _bake(scenery, points, normals, spacing, False)
 
 
-def weights(display: Display, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def weights(scenery: Scenery, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """The share of each of MATERIALS, automatic and painted, as (n, 12) float32 that sum to 1."""
-    return _bake(display, points, normals, display.mesher.field.lattice.cell_size, True)
+    return _bake(scenery, points, normals, scenery.field.lattice.cell_size, True)
 
 
 def _pipeline(gpu: Gpu, finish: Finish, octaves: int, shares: bool) -> wgpu.GPUComputePipeline:
@@ -56,8 +57,9 @@ def _sky(field: Field, points: np.ndarray) -> np.ndarray:
     return sky
 
 
-def _bake(display: Display, points: np.ndarray, normals: np.ndarray, spacing: float, shares: bool) -> np.ndarray:
-    field, ((look, _, _, palette, chart, _), _) = display.mesher.field, display.style(is_lit=False)
+def _bake(scenery: Scenery, points: np.ndarray, normals: np.ndarray, spacing: float, shares: bool) -> np.ndarray:
+    field, (style, _) = scenery.field, scenery.style(QUALITIES["high"], is_lit=False)
+    look, palette, chart = style.look, style.palette, style.chart
     gpu, cells = field.gpu, spacing / field.lattice.cell_size
     octaves = sum(2.0 ** (2 - 2 * octave) > 2 * cells for octave in range(4))  # The others have faded out.
     pipeline = gpu.once(_pipeline, finish_of(look, palette.has_paint), octaves, shares)

@@ -6,6 +6,7 @@ import numpy as np
 import wgpu
 
 from sculpt.errors import SculptError
+from sculpt.field.field import sea_level_of
 from sculpt.field.lattice import CELLS, Lattice
 from sculpt.geometry.camera import parallel
 from sculpt.gpu.context import Gpu
@@ -41,8 +42,8 @@ class Style(NamedTuple):
 
 def bounds(lattice: Lattice, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The low and high corners, in metres, of a box round the world and all those heights."""
-    far = np.array([lattice.cols - 1, lattice.rows - 1]) * lattice.cell_size
-    return np.array([0, heights.min(), 0]), np.array([far[0], heights.max(), far[1]])
+    east, south = lattice.extent
+    return np.array([0, heights.min(), 0]), np.array([east, heights.max(), south])
 
 
 def checked_debug(debug: object) -> str | None:
@@ -59,7 +60,8 @@ def draw(
     gpu, lattice, cell = mesher.field.gpu, mesher.field.lattice, mesher.field.lattice.cell_size
     shared = gpu.once(Shared)
     targets = Targets(colour.texture.format, depth.texture.format, colour.texture.sample_count)
-    shown = [bool(part) and not debug for part in (look.sea_level is not None, look.water, look.overlay)]
+    has_sea = sea_level_of(mesher.field.plan) is not None
+    shown = [bool(part) and not debug for part in (has_sea, look.water, look.overlay)]
     shading = Shading(targets, quality, finish_of(look, palette.has_paint), shown[0], shown[1], shown[2], debug)
     try:
         surface, sky = gpu.once(terrain_pipelines, shading, False), gpu.once(sky_pipeline, shading)

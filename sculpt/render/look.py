@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sculpt import checks
 from sculpt.errors import SculptError
-from sculpt.field.coat import MATERIALS as MATERIALS
 from sculpt.layers.catalogue import LAYERS
 from sculpt.render.materials import Material
 
-_FLAGS = ("water", "biomes", "roads", "scatter")
+_FLAGS = ("snow", "water", "biomes", "roads", "scatter")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +22,9 @@ class Look:
     sun_azimuth: float = 112.0
     """Clockwise from north."""
     sun_elevation: float = 30.0
-    sea_level: float | None = None
+    snow: bool = True
     snow_line: float | None = None
+    """By default, generated mountains have their own and other land has none."""
     fog: float = 1.0
     """As a multiple of a light haze, which scales with the world."""
     water: bool = False
@@ -48,9 +48,8 @@ class Look:
         if self.overlay is not None and (not isinstance(self.overlay, str) or self.overlay not in LAYERS):
             raise SculptError(f"overlay must be None or one of {', '.join(LAYERS)}, not {self.overlay!r}")
         limits = {"sun_azimuth": (-720, 720), "sun_elevation": (1, 90), "fog": (0, 1000)}
-        for name in ("sea_level", "snow_line"):
-            if getattr(self, name) is not None:
-                limits[name] = (-(10**15), 10**15)
+        if self.snow_line is not None:
+            limits["snow_line"] = (-(10**15), 10**15)
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, checks.number(name, getattr(self, name), low, high))
 
@@ -67,21 +66,10 @@ class Look:
         return np.array([math.sin(turn) * math.cos(rise), math.sin(rise), -math.cos(turn) * math.cos(rise)])
 
 
-def look_of_kind(kind: str, lowest: float, highest: float) -> Look:
-    """For generated land."""
-    has_snow = kind == "mountains" and highest > lowest
-    return Look(
-        sea_level=0 if kind == "island" else None, snow_line=lowest + 0.7 * (highest - lowest) if has_snow else None
-    )
-
-
-def following_land(look: Look, old: Mapping[str, Any], new: Mapping[str, Any]) -> Look:
-    """A sea and a snow line that generation chose follow the land from one plan to the next. A user's stay."""
-    if "kind" not in old or all(old[name] == new[name] for name in ("kind", "base_range")):
-        return look
-    before, after = (vars(look_of_kind(plan["kind"], *plan["base_range"])) for plan in (old, new))
-    names = [name for name in ("sea_level", "snow_line") if getattr(look, name) == before[name]]
-    return replace(look, **{name: after[name] for name in names})
+def snow_line_of(plan: Mapping[str, Any], given: float | None = None) -> float | None:
+    lowest, highest = plan["base_range"]
+    has_own = given is None and plan.get("kind") == "mountains" and highest > lowest
+    return lowest + 0.7 * (highest - lowest) if has_own else given
 
 
 class Quality(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import wgpu
 
-from sculpt.field.field import Field
+from sculpt.field.field import Field, sea_level_of
 from sculpt.field.lattice import CELLS, LATTICE, Lattice
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.layout import Struct, f32, mat4x4f, vec2i, vec3f
@@ -79,12 +79,12 @@ def anchored(lattice: Lattice, point: npt.ArrayLike) -> np.ndarray:
 def write_scene(field: Field, look: Look, anchor: np.ndarray, camera: Sequence[float] = _NO_CAMERA) -> None:
     """`camera` is the fields before the anchor."""
     lattice, (x, y, z) = field.lattice, anchor.tolist()
-    cell = lattice.cell_size
+    cell, sea = lattice.cell_size, sea_level_of(field.plan)
     lowest, highest = field.base_range  # So that an edit never recolours the rest of the world.
     scene = _SCENE.pack(
         *(*camera, round(x / cell), round(z / cell), *look.sun, y, lattice.cols - 1, lattice.rows - 1, cell),
         *(lowest - y, (highest if highest > lowest else lowest + CELLS * cell) - y),
-        -_NEVER if look.sea_level is None else look.sea_level - y,
+        -_NEVER if sea is None else sea - y,
         _NEVER if look.snow_line is None else look.snow_line - y,
     )
     field.gpu.write(field.gpu.once(scene_buffer), np.frombuffer(scene, np.uint8))

@@ -23,7 +23,6 @@ class Outlook(NamedTuple):
     names: tuple[str, ...]
     """The layers to follow: CLIMATE, and "road" if there are any."""
     biomes: tuple[Biome, ...]
-    sea_level: float | None
     snow_line: float | None
     """As the land was generated: the look's is only drawn."""
 

@@ -70,7 +70,7 @@ class Chunk:
 class Planting:
     def __init__(self, field: Field, layers: Layers) -> None:
         self._field, self._layers, lattice = field, layers, field.lattice
-        self.far = (lattice.cols - 1) * lattice.cell_size, (lattice.rows - 1) * lattice.cell_size
+        self.far = lattice.extent
         self.chunks: OrderedDict[Place, Chunk] = OrderedDict()
         """Least recently used first. They may be out of date."""
         self.built = 0

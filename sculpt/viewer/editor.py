@@ -47,7 +47,7 @@ class Editor:
 
     def frame(self) -> None:
         """An island's sea floor is hidden, so it is left out, unless there is little of it or hardly any land."""
-        ground, sea = self._ground(), self.world.look.sea_level
+        ground, sea = self._ground(), self.world.map.parameters["sea_level"]
         land = ground if sea is None else ground[ground[:, 1] > sea]
         if 0.05 < len(land) / len(ground) < 0.75:
             middle = land.mean(axis=0)
@@ -103,6 +103,12 @@ class Editor:
 
     def change_look(self, name: str, value: Any) -> None:
         self.world.look = replace(self.world.look, **{name: value})
+
+    def set_snow_line(self, height: float | None) -> None:
+        """A new one starts on the highest ground, whatever it is given."""
+        if height is not None and self.world.look.snow_line is None:
+            height = float(np.quantile(self._ground()[:, 1], 0.9))
+        self.change_look("snow_line", height)
 
     def choose(self, tool: int) -> None:
         if self.pen.is_in_hand:
@@ -198,5 +204,4 @@ class Editor:
         return ground[nearness.argmax()]
 
     def _ground(self) -> np.ndarray:
-        far = (np.array(self.world.shape[::-1]) - 1) * self.world.cell_size
-        return self.world.drape(np.mgrid[0:1:33j, 0:1:33j].reshape(2, -1).T * far)
+        return self.world.drape(np.mgrid[0:1:33j, 0:1:33j].reshape(2, -1).T * self.world.extent)

@@ -86,4 +86,11 @@ class Menus:
 
         for name, low, high in (("sun_azimuth", 0, 360), ("sun_elevation", 1, 90), ("fog", 0, 20)):
             slider(name, getattr(world.look, name), low, high, partial(change, name), "%.1f")
-        setting("snow_line", world.look.snow_line, True, partial(change, "snow_line"), world.cell_size / 4)
+        setting("snow", world.look.snow, False, partial(change, "snow"))
+        setting(
+            "snow_line",
+            world.look.snow_line,
+            True,
+            lambda height: self._later(partial(editor.set_snow_line, height)),
+            world.cell_size / 4,
+        )

@@ -48,6 +48,7 @@ _HINTS = {
     "shape": "rows and columns",
     "byte_order": "of a RAW file",
     "flip_rows": "for Unity's RAW",
+    "sea_level": "for a coast or an island",
     "lod": "each level has a quarter of the triangles",
     "closed": "with walls and a base",
     "tile": "into files of this many cells a side",

@@ -7,7 +7,7 @@ from time import perf_counter
 import glfw
 from imgui_bundle import ImVec2, imgui
 
-from sculpt import Camera, SculptError, World
+from sculpt import Camera, SculptError, current_device
 from sculpt.viewer.agenda import Agenda
 from sculpt.viewer.desk import Desk
 from sculpt.viewer.dialogs import Dialogs
@@ -33,7 +33,7 @@ class Window:
     def __init__(self, desk: Desk, camera: Camera | None = None) -> None:
         if not has_display():
             raise SculptError("there is no display to open a window on; world.render and sculpt render need none")
-        device = (desk.world or World.from_heights([[0, 0], [0, 0]])).device
+        device = desk.world.device if desk.world else current_device()
         glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
         glfw.window_hint(glfw.SCALE_TO_MONITOR, True)
         self._window = glfw.create_window(*_SIZE, "sculpt", None, None)

@@ -33,8 +33,7 @@ from sculpt.render.display import Display
 
 def latitude_of(georeference: Georeference | None, lattice: Lattice) -> float | None:
     """Of the world's middle, if its file says where that is."""
-    x, z = ((side - 1) * lattice.cell_size / 2 for side in (lattice.cols, lattice.rows))
-    return georeference.latitude(x, z) if georeference else None
+    return georeference.latitude(lattice.extent[0] / 2, lattice.extent[1] / 2) if georeference else None
 
 
 class Map:
@@ -59,11 +58,10 @@ class Map:
     @property
     def parameters(self) -> dict[str, Any]:
         """All that `set` takes, with their present values."""
-        display = self._display()
-        plan = display.mesher.field.plan
+        plan = self._display().mesher.field.plan
         recipe = recipe_of(plan) if "kind" in plan else None
         generation = {name: recipe[name] for name in GENERATION} if recipe else {}
-        return generation | vars(parameters_of(plan, display.look.sea_level))
+        return generation | vars(parameters_of(plan))
 
     def set(self, **parameters: Any) -> None:
         """None gives a setting its default. One of generation makes the land anew, and does the strokes again."""
@@ -112,7 +110,7 @@ class Map:
     @property
     def layers(self) -> tuple[str, ...]:
         """The names that `layer` takes."""
-        return tuple(self._display().layers.names)
+        return tuple(self._display().scenery.layers.names)
 
     def layer(self, name: str) -> np.ndarray:
         """Brought up to date, as a new array of the world's shape. A MapNode of your own gives its result."""
@@ -133,7 +131,7 @@ class Map:
     @property
     def cache_budget(self) -> int:
         """The most bytes of replaced results that are kept, in case an undo wants them back."""
-        return self._display().layers.cache.budget
+        return self._display().scenery.layers.cache.budget
 
     @cache_budget.setter
     def cache_budget(self, nbytes: float) -> None:
@@ -171,8 +169,7 @@ class Map:
     @contextmanager
     def _graph(self) -> Iterator[tuple[Layers, Parameters]]:
         with self._history() as history:
-            display = self._display()
-            yield display.layers, parameters_of(history.field.plan, display.look.sea_level)
+            yield self._display().scenery.layers, parameters_of(history.field.plan)
 
     def _feature(self, id: object) -> Feature:
         if (number := checks.integer("id", id, 1, 2**53)) not in (features := self.features):

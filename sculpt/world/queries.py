@@ -53,8 +53,8 @@ class Queries(Base):
         """(x, y, z) points, `offset` above the topmost surface. Off the world, the nearest ground stands in."""
         points = checks.points("xz", xz, (2,))
         lift = checks.each("offset", offset, points.shape[:-1]).reshape(points.shape[:-1])
-        far = (np.array(self.shape[::-1]) - 1) * self.cell_size
-        return np.stack([points[..., 0], self.height_at(np.clip(points, 0, far)) + lift, points[..., 1]], axis=-1)
+        ground = self.height_at(np.clip(points, 0, self.extent))
+        return np.stack([points[..., 0], ground + lift, points[..., 1]], axis=-1)
 
     def distance(self, xyz: npt.ArrayLike) -> np.ndarray:
         """The signed distance to the surface: negative in solid, and clamped to 4 cells."""
@@ -68,7 +68,7 @@ class Queries(Base):
         given = checks.points("points", points, (2, 3))
         places = (self.drape(given) if given.shape[-1] == 2 else given).reshape(-1, 3)
         with self._reading() as mesher:
-            shares = bake.weights(self._open(), places, normals_at(mesher.field, places / self.cell_size))
+            shares = bake.weights(self._scenery, places, normals_at(mesher.field, places / self.cell_size))
         return shares.reshape(*given.shape[:-1], len(MATERIALS))
 
     def raycast(self, origins: npt.ArrayLike, directions: npt.ArrayLike) -> Hits:
@@ -80,7 +80,7 @@ class Queries(Base):
     def instances(self, bounds: npt.ArrayLike | None = None) -> Instances:
         """The scattered things within the half-open `bounds=(x0, z0, x1, z1)`, or on the whole world."""
         with self._reading():
-            return self._open().instances(bounds)
+            return self._scenery.instances(bounds)
 
     def from_geo(self, lon: float, lat: float) -> tuple[float, float]:
         """The (x, z) of a place given in degrees."""
@@ -111,7 +111,7 @@ class Queries(Base):
     @property
     def volume_budget(self) -> int:
         """Bytes of device memory for volume chunks. Those that do not fit wait, compressed, in host memory."""
-        return self._open().mesher.field.volume_budget
+        return self._field.volume_budget
 
     @volume_budget.setter
     def volume_budget(self, nbytes: float) -> None:

@@ -26,14 +26,14 @@ class Records(Base):
         """A saved world, with its history. Strokes that a crash left in its journal are done again, with a warning."""
         document, about = Document.open(path, checks.flag("recover", recover))
         world = cls(document)
-        world._georeference, world.notes, world._open().look = read_description(path, about)
+        world._georeference, world.notes, world._scenery.look = read_description(path, about, world._field)
         if document.recovered:
             warnings.warn(f"recovered {document.recovered} unsaved steps from the journal", SculptWarning, stacklevel=2)
         return world
 
     def save(self, path: PathLike, history: bool = True, overwrite: bool = False) -> None:
         """Writes a .sculpt file, all or nothing. One that something else has changed since needs `overwrite`."""
-        about = describe(self._georeference, self.notes, self._open().look)
+        about = describe(self._georeference, self.notes, self._scenery.look)
         with self._reading(sees_features=False):
             self._document.save(about, path, checks.flag("history", history), checks.flag("overwrite", overwrite))
 
@@ -100,5 +100,5 @@ class Records(Base):
             world = type(self)(Document(replay(source, steps)))
         old, new = self._open(), world._open()
         world._georeference, world.notes = self._georeference, self.notes
-        new.look, new.quality, new.tolerance = old.look, old.quality, old.tolerance
+        new.scenery.look, new.quality, new.tolerance = old.scenery.look, old.quality, old.tolerance
         return world

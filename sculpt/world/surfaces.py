@@ -91,14 +91,14 @@ class Surfaces(Base):
 
     @property
     def look(self) -> Look:
-        """The sun, sea, snow and fog that the world is drawn with. It is saved with the world, but is not a step."""
-        return self._open().look
+        """How the world is drawn. It is saved with the world, but is not a step. A new one keeps the old materials."""
+        return self._scenery.look
 
     @look.setter
     def look(self, look: Look) -> None:
         if not isinstance(look, Look):
-            raise SculptError(f"look must be a sculpt.Look, such as Look(sea_level=0), not {look!r}")
-        self._open().look = look
+            raise SculptError(f"look must be a sculpt.Look, such as Look(water=True), not {look!r}")
+        self._scenery.look = replace(look, materials=(*self.look.materials, *look.materials))
 
     def set_material(
         self,
@@ -110,8 +110,8 @@ class Surfaces(Base):
         """Gives a material an sRGB colour, or a picture `size` metres wide, or with neither its built-in look."""
         picture = None if texture is None else Asset(read_texture(texture, TEXTURE_SIDE))
         material = Material(name, colour, picture, size)  # type: ignore[arg-type]
-        others = [other for other in self.look.materials if other.name != name]
-        self.look = replace(self.look, materials=(*others, material) if material.colour or picture else tuple(others))
+        others = tuple(other for other in self.look.materials if other.name != name)
+        self._scenery.look = replace(self.look, materials=(*others, material) if material.colour or picture else others)
 
     @property
     def quality(self) -> str:

@@ -20,8 +20,8 @@ from sculpt.history.database import WORLD_SUFFIX
 from sculpt.history.document import Document
 from sculpt.history.regeneration import weathered
 from sculpt.history.volume_origin import from_volume
+from sculpt.layers.parameters import Parameters
 from sculpt.layers.uncarving import beneath_features
-from sculpt.render.look import look_of_kind
 from sculpt.scatter.settings import Scatter
 from sculpt.world.map import Map, latitude_of
 from sculpt.world.queries import Queries
@@ -57,9 +57,7 @@ class World(Queries, Records, Surfaces):
         between main ridges. Both scale with the world by default. `erosion` is a `strength` of `erode`.
         """
         erosion = checks.number("erosion", erosion, 0, 1)
-        world = cls(field := weathered(new_land(shape, seed, cell_size, relief, feature_size, kind), erosion))
-        world.look = look_of_kind(kind, *field.base_range)
-        return world
+        return cls(weathered(new_land(shape, seed, cell_size, relief, feature_size, kind), erosion))
 
     @classmethod
     def from_heights(cls, array: npt.ArrayLike, cell_size: float = 1.0) -> "World":
@@ -86,10 +84,12 @@ class World(Queries, Records, Surfaces):
         shape: Sequence[int] | None = None,
         byte_order: str | None = None,
         flip_rows: bool | None = None,
+        sea_level: float | None = None,
     ) -> "World":
         """A heightmap of any of HEIGHTMAP_SUFFIXES. Whatever has to be assumed is kept in `notes`, and warned of."""
         if str(path).lower().endswith(WORLD_SUFFIX):
             raise SculptError("from_file reads heightmaps; use World.open for a saved world")
+        sea = Parameters(sea_level=sea_level).sea_level
         raster = read_raster(
             path,
             cell_size=cell_size,
@@ -104,7 +104,7 @@ class World(Queries, Records, Surfaces):
             flip_rows=flip_rows,
         )
         field = from_heights(raster.heights, raster.cell_size)
-        field.change_plan({"latitude": latitude_of(raster.georeference, field.lattice)})
+        field.change_plan({"latitude": latitude_of(raster.georeference, field.lattice), "base_sea": sea})
         world = cls(field)
         world._georeference, world.notes = raster.georeference, raster.notes
         for note in raster.notes:
@@ -113,7 +113,7 @@ class World(Queries, Records, Surfaces):
 
     def apply(self, brush: Brush, path: npt.ArrayLike) -> Change:
         """One stroke through one point or several: (x, z) is on the ground as it was, (x, y, z) is exact."""
-        field = self._open().mesher.field
+        field = self._field
         with field.gpu.guard, Stroke(field, brush, self._document.history) as stroke:
             stroke.to(path)
         return Change(stroke.bounds)
@@ -151,8 +151,8 @@ class World(Queries, Records, Surfaces):
     @property
     def scatter(self) -> Scatter:
         """What grows, and how thickly. Setting it is one undo step, and `Look(scatter=True)` shows it."""
-        return self._open().planting.scatter
+        return self._scenery.planting.scatter
 
     @scatter.setter
     def scatter(self, scatter: Scatter) -> None:
-        self.map.set(scatter=self._open().planting.checked(scatter))
+        self.map.set(scatter=self._scenery.planting.checked(scatter))

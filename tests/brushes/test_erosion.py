@@ -1,7 +1,6 @@
 """Erosion: its steps against numpy, what it keeps, what it makes of the land, and its place among the other brushes."""
 
 import signal
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -179,16 +178,15 @@ def test_level_ground_stays(erode):
 @each_way
 def test_streams_end_at_the_sea(erode):
     heights = (cone(129) - 20).astype(np.float32)
-    dry, wet, shown = (World.from_heights(heights) for _ in range(3))
+    dry, wet = World.from_heights(heights), World.from_heights(heights)
     wet.map.set(sea_level=0)
-    shown.look = replace(shown.look, sea_level=0)
-    for world in (dry, wet, shown):
+    for world in (dry, wet):
         erode(world)
     cuts = [(heights - world.heights())[heights < 0].max() for world in (dry, wet)]
     assert cuts[0] > 0.5 and cuts[1] < 0.05
     assert wet.heights()[heights > 0].min() > -0.05 and (heights - wet.heights()).max() > 0.5
     assert_same_volume(wet.heights(), heights)
-    assert wet.replay().digest() == wet.digest() and shown.digest() == dry.digest()
+    assert wet.replay().digest() == wet.digest()
 
 
 def test_a_sea_that_is_stored_as_its_surface_stays_and_a_sunken_cliff_slides():

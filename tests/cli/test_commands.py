@@ -1,6 +1,7 @@
 import inspect
 import re
 from functools import partialmethod
+from importlib.metadata import version
 
 import numpy as np
 import pytest
@@ -174,3 +175,7 @@ def test_errors_are_one_line(tmp_path, monkeypatch, capsys, heightmap, arguments
     error = capsys.readouterr().err
     assert error.count("\n") == 1 and cause in error
     assert sorted(path.name for path in tmp_path.iterdir()) == ["junk.png", "terrain.png"]
+
+
+def test_the_version_is_printed(capsys):
+    assert main(["--version"]) == 0 and capsys.readouterr().out == f"sculpt {version('sculpt')}\n"

@@ -222,3 +222,18 @@ def test_any_window_of_heights_is_that_part_of_the_whole(shape):
             (z0, z1), (x0, x1) = (np.sort(ends) + (0, 1) for ends in edges)
             found = queries.heights(mesher.field, Box(*map(int, (x0, 0, z0, x1, 1, z1))))
             assert np.array_equal(found, heights[z0:z1, x0:x1])
+
+
+@pytest.mark.filterwarnings("ignore::sculpt.SculptWarning")
+def test_a_crop_of_a_grid_in_degrees_comes_back_on_its_own_samples(tmp_path):
+    place = {"crs": "EPSG:4326", "transform": rasterio.Affine(0.01, 0, 10, 0, -0.01, 62)}
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 200, 200, 1, dtype="float32", **place) as dataset:
+        dataset.write(rolling((200, 200)), 1)
+    world = World.from_file(tmp_path / "a.tif", crop=(0, 0, 90_000, 40_000), resample=500, sea_level=19)
+    assert world.map.parameters["sea_level"] == 19 and not world.history
+    world.export(tmp_path / "b.tif")
+    again = World.from_file(tmp_path / "b.tif")
+    assert again.digest() == world.digest() and again.from_geo(10.5, 61.9) == pytest.approx(world.from_geo(10.5, 61.9))
+    with rasterio.open(tmp_path / "b.tif", "r+") as dataset:
+        dataset.transform = rasterio.Affine(*np.multiply(dataset.transform[:6], (2, 1, 1, 1, 2, 1)))
+    assert World.from_file(tmp_path / "b.tif").cell_size == pytest.approx(1000, rel=0.01)

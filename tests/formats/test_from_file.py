@@ -10,7 +10,6 @@ from typer.testing import CliRunner
 from sculpt import SculptWarning, World
 from sculpt.cli.main import app
 from sculpt.cli.source import Source
-from sculpt.formats.raster import read_raster
 
 
 def test_options_reach_the_reader_and_assumptions_are_warned_of(tmp_path, hills):
@@ -27,4 +26,4 @@ def test_options_reach_the_reader_and_assumptions_are_warned_of(tmp_path, hills)
 
 
 def test_the_commands_have_every_option():
-    assert {item.name for item in fields(Source)} == set(inspect.signature(read_raster).parameters) - {"path"}
+    assert {item.name for item in fields(Source)} == set(inspect.signature(World.from_file).parameters) - {"path"}

@@ -93,7 +93,8 @@ def test_a_file_of_every_version_opens_whole(sample, file):
 
 def test_a_world_comes_back_as_it_looked(file):
     world = caverns()
-    world.volume_budget, world.look = 0, Look(sea_level=30, sun_azimuth=200)
+    world.volume_budget, world.look = 0, Look(snow_line=40, sun_azimuth=200)
+    world.map.set(sea_level=30)
     world.apply(Add(40), (128, 150, 128))
     world.save(file)
     again = World.open(file)

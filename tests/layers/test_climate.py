@@ -139,12 +139,17 @@ def test_a_georeferenced_world_lies_at_its_own_latitude(data, tmp_path, name, la
 
 
 def test_the_snow_line_and_the_sea_follow_regenerated_land_unless_they_were_set():
+    def shown(world):
+        return world._scenery.shown_look().snow_line, world.map.parameters["sea_level"]
+
     world = World.generate((65, 65), 1)
-    first = world.look
+    first = shown(world)
     world.map.set(relief=200)
-    assert world.look == World.generate((65, 65), 1, relief=200).look != first
-    world.map.set(kind="island"), world.undo(), world.undo()
-    assert world.look == first
+    assert shown(world) == shown(World.generate((65, 65), 1, relief=200)) != first
+    world.map.set(kind="island")
+    assert shown(world) == (None, 0)
+    world.undo(), world.undo()
+    assert shown(world) == first
     world.look = Look(snow_line=3)
-    world.map.set(relief=50)
-    assert world.look.snow_line == 3
+    world.map.set(sea_level=1), world.map.set(relief=50)
+    assert shown(world) == (3, 1)

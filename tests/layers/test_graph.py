@@ -30,6 +30,7 @@ from sculpt.layers.node import Asset, MapNode, Reach, TileNode
 from sculpt.layers.parameters import Parameters
 from sculpt.layers.plan import parameters_of
 from sculpt.layers.state import upstream
+from sculpt.render.look import QUALITIES
 
 SHAPE = (270, 513)
 """Two rows of tiles, and a last column of them that is one sample wide."""
@@ -69,9 +70,9 @@ def field_of(world):
 
 def differing(world, layers=None, names=LAYERS):
     """The layers whose bits are not those of a graph that has just been made."""
-    layers, fresh = layers or world._open().layers, Layers(field_of(world))
+    layers, fresh = layers or world._scenery.layers, Layers(field_of(world))
     for each in (layers, fresh):
-        each.refresh(parameters_of(field_of(world).plan, None), names)
+        each.refresh(parameters_of(field_of(world).plan), names)
     assert layers.value("height").tobytes() == world.heights().tobytes()
     return [name for name in names if layers.value(name).tobytes() != fresh.value(name).tobytes()]
 
@@ -104,7 +105,7 @@ def test_random_edits_leave_every_layer_as_a_fresh_computation_would(world, seed
             for _ in range(rng.choice([0, 5, 40])):  # Work is left half done, and only for some layers.
                 world.map.refresh(*rng.choice(LAYERS, 2).tolist(), budget_ms=0.2)
         assert not differing(world)
-        assert world._open().layers.cache.nbytes <= cache_budget
+        assert world._scenery.layers.cache.nbytes <= cache_budget
     assert world.replay().digest() == world.digest()
 
 
@@ -125,7 +126,7 @@ def test_each_parameter_recomputes_exactly_the_nodes_downstream_of_it(world):
 
 def test_a_stroke_stays_local_and_its_undo_ends_in_hits(world):
     assert world.map.refresh().share == 1
-    layers = world._open().layers
+    layers = world._scenery.layers
     keys, version = layers.keys("relief"), layers.version("relief")
     world.apply(Raise(10, 2), (400, 150))
     stroke = world.map.refresh()
@@ -138,11 +139,11 @@ def test_a_stroke_stays_local_and_its_undo_ends_in_hits(world):
 
 def test_writing_the_same_bits_reads_and_computes_nothing(world):
     world.map.refresh()
-    version = world._open().layers.version("color")
+    version = world._scenery.layers.version("color")
     world.apply(Raise(60, 5), (250, 200))
     world.undo()
     report = world.map.refresh()
-    assert (report.read, report.nodes, report.share) == (0, {}, 0) and world._open().layers.version("color") == version
+    assert (report.read, report.nodes, report.share) == (0, {}, 0) and world._scenery.layers.version("color") == version
 
 
 def test_the_last_bit_of_any_sample_is_noticed(world, land):
@@ -182,7 +183,7 @@ def test_a_new_peak_reaches_the_whole_map_and_a_graph_that_drops_it_is_caught(wo
 
 
 def test_a_budget_spreads_the_work_and_shows_only_whole_results(world):
-    layers, gate = world._open().layers, threading.Event()
+    layers, gate = world._scenery.layers, threading.Event()
     world.map.add_node(TileNode("slow", lambda tile: gate.wait(20) * tile["height"], {"height": 0}))
     first = world.heights()
     for _ in range(30):
@@ -276,13 +277,13 @@ def test_a_map_too_large_for_memory_is_refused_before_any_work_or_as_memory_runs
     monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
     with pytest.raises(SculptError, match=r"computing those layers needs 7\d\.\d MB"):
         world.map.layer("flow")
-    assert not any(world._open().layers._heights.digests.flat)
+    assert not any(world._scenery.layers._heights.digests.flat)
     world.map.add_node(TileNode("greedy", lambda tile: np.zeros((*tile.shape, 2))))
     for _ in range(4):  # Trying again must not creep on.
         with pytest.raises(SculptError, match="going on with those layers"):
             world.map.refresh("greedy")
     world.look = replace(world.look, water=True)
     with pytest.warns(SculptWarning, match="not drawn up to date") as told:
-        assert not any(world._open().style(budget=0.004)[1] for _ in range(2)) and len(told) == 1
+        assert not any(world._scenery.style(QUALITIES["low"], budget=0.004)[1] for _ in range(2)) and len(told) == 1
     memory.available = 1e9
     assert 40 < world.map.refresh("greedy").misses < 81 and not world.map.layer("greedy").any()

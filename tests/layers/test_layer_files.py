@@ -101,3 +101,11 @@ def test_the_command(world, tmp_path, capsys):
     assert (pixels(tmp_path / "out/2/1/0.png") == world.map.layer("contours")[:256, 256:512]).all()
     for options, status in [(["--layer", "snow"], 1), (["--concurrency", "0"], 2), (["--sea-level", "3"], 1)]:
         assert main(command + options) == status and capsys.readouterr().err.count("\n") == 1
+
+
+def test_the_height_layer_reads_back_as_a_heightmap(tmp_path):
+    world = World.generate((40, 50), cell_size=7)
+    world.map.export("height", tmp_path / "h.png")
+    again = World.from_file(tmp_path / "h.png")
+    assert again.cell_size == 7
+    np.testing.assert_allclose(again.heights(), world.heights(), atol=0.01)

@@ -28,20 +28,22 @@ def test_shadows_fall_away_from_the_sun(azimuth, shadow):
 
 def test_sea_sand_grass_and_snow_lie_in_order_up_a_slope():
     world = World.from_heights(np.tile(np.arange(129) * 0.2, (129, 1)))
-    row = from_above(world, sea_level=5, snow_line=18).mean(axis=0)
+    world.map.set(sea_level=5)
+    row = from_above(world, snow_line=18).mean(axis=0)
     sea, sand, grass, snow = row[[10, 25, 60, 120]]
     assert sea[2] > sea[0] + 20 and sand[0] > sand[1] > sand[2] and grass[1] > grass[0] and snow.min() > 200
-    bare = from_above(world).mean(axis=0)
+    world.undo()
+    bare = from_above(world, snow_line=18, snow=False).mean(axis=0)
     assert (bare[:, 1] > bare[:, 2]).all() and bare.max() < 200
 
 
 def test_the_sea_reaches_the_horizon_and_leaves_a_cave_under_it_dry():
     world = World.generate((129, 129), kind="island")
-    assert (world.look.sea_level, World.generate((9, 9), kind="plains").look) == (0, Look())
+    assert [each.map.parameters["sea_level"] for each in (world, World.generate((9, 9), kind="plains"))] == [0, None]
     world.apply(Carve(9), [(50, -30, 64), (80, -30, 64)])
     views = Camera((64, 200, 400), (64, 0, 1000)), Camera((50, -28, 64), (80, -32, 64))
     wet = [world.render(camera=camera, size=SIZE).astype(int) for camera in views]
-    world.look = Look()
+    world.map.set(sea_level=-1e9)
     dry = [world.render(camera=camera, size=SIZE).astype(int) for camera in views]
     assert (dry[0] - wet[0])[-20:, :, 0].min() > 40 and (dry[0] == wet[0])[:5].all()
     assert (wet[1][..., 0] >= wet[1][..., 2]).all()
@@ -99,6 +101,18 @@ def test_a_sea_stored_as_level_ground_looks_like_the_open_sea(level, cell):
     pictures = []
     for floor in (0, -8 * cell):
         world = World.from_heights(level + np.where(island > 0, island, floor), cell)
-        world.look = Look(sea_level=level)
+        world.map.set(sea_level=level)
         pictures.append(world.render(camera=camera, size=(160, 90)).astype(int))
     assert (abs(pictures[0] - pictures[1]).max(axis=2) > 30).mean() < 0.02
+
+
+@pytest.mark.parametrize("kind", ["island", "mountains"])
+def test_a_new_look_keeps_the_sea_the_snow_and_the_materials(kind):
+    world = World.generate((65, 65), kind=kind)
+    world.set_material("grass", (1, 0, 1))
+    picture, water = world.render(size=SIZE), world.map.layer("water")
+    world.look = Look()
+    np.testing.assert_array_equal(world.render(size=SIZE), picture)
+    np.testing.assert_array_equal(world.map.layer("water"), water)
+    world.set_material("grass")
+    assert world.look == Look()

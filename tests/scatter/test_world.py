@@ -100,10 +100,10 @@ def test_chunks_leave_no_seam(monkeypatch):
 @pytest.mark.parametrize("brush", [Raise(9, 6), Carve(7), PaintDensity(9, 0)], ids=lambda brush: type(brush).__name__)
 def test_an_edit_changes_nothing_beyond_its_halo_and_undo_brings_all_back(brush):
     world = slope(480, cover=1)
-    before, built = world.instances(), world._display.planting.built
+    before, built = world.instances(), world._scenery.planting.built
     world.apply(brush, (60, 60))
     after, reach = world.instances(), 9 + 2 * 3 * 4.8 + 4
-    assert world._display.planting.built - built < built
+    assert world._scenery.planting.built - built < built
     old, new = (table(each[~within(each, (60, 60), reach)]) for each in (before, after))
     # A column that becomes a volume rounds its ground to 4096ths of a cell.
     assert (abs(new - old) <= [0, brush.is_volume / 4096, 0, 0, 0, 0]).all()
@@ -177,9 +177,9 @@ def test_a_vast_world_builds_only_what_is_near_and_refuses_the_whole_at_once(tmp
             whole()
     assert time.perf_counter() - start < 5 and not list(tmp_path.iterdir())
     frame(world, Camera((5e5, 3e4, 6e5), (5e5, 0, 5e5)), budget_ms=None)
-    assert not world._display.planting.built and not world._display.layers.version("water")
+    assert not world._scenery.planting.built and not world._scenery.layers.version("water")
     frame(world, Camera((5e5, 60, 5e5), (5e5, 0, 4.9e5)), budget_ms=None)
-    assert 0 < world._display.planting.built < 40 and world._display.layers.version("water")
+    assert 0 < world._scenery.planting.built < 40 and world._scenery.layers.version("water")
 
 
 def test_what_the_look_shows_changes_no_instance():
@@ -194,7 +194,7 @@ def test_frames_go_on_without_trees_if_their_map_does_not_fit(monkeypatch):
 
     bare = frame(world := slope()).triangles
     world.look = Look(scatter=True)
-    monkeypatch.setattr(world._display.layers, "_check_memory", refuse)
+    monkeypatch.setattr(world._scenery.layers, "_check_memory", refuse)
     with pytest.warns(UserWarning, match="no room") as heard:
         frames = [frame(world) for _ in range(3)]
     assert len(heard) == 1 and all(each.triangles == bare and not (each.behind or each.is_growing) for each in frames)
@@ -202,7 +202,7 @@ def test_frames_go_on_without_trees_if_their_map_does_not_fit(monkeypatch):
 
 def test_frames_build_the_nearest_first_and_a_stroke_only_moves_what_is_on_it():
     world = slope(size=0.6, cover=1)
-    bare, own = frame(world).triangles, world._display.planting
+    bare, own = frame(world).triangles, world._scenery.planting
     world.look = Look(scatter=True)
     world.map.refresh("biome")
     assert frame(world, budget_ms=0).is_growing and list(own.chunks) == [(1, 1)]

@@ -26,7 +26,7 @@ def sample_world(file):
     world = World.open(file)
     corners = np.concatenate([octahedron(), octahedron(), np.full((8, 3, 3), 0.5)], axis=2)
     model = sculpt.Asset(np.concatenate([np.insert(corners, 9, level, axis=2) for level in range(3)]))
-    world.look = sculpt.Look(water=True, biomes=True, scatter=True, sea_level=2)
+    world.look = sculpt.Look(water=True, biomes=True, scatter=True, snow_line=2)
     world.set_material("sand", (1, 1, 0), rng.integers(0, 255, (4, 4, 3), np.uint8))
     world.scatter = sculpt.Scatter(r_min=2, kinds=[sculpt.Kind("own", model, "meadow"), sculpt.Kind("rock", "rock")])
     world.map.set(wind=90, biomes=[sculpt.Biome("wood", trees=0.5), sculpt.Biome("lake", under_water=True)])

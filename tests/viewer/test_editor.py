@@ -40,10 +40,10 @@ def test_an_island_is_framed_by_its_land_and_a_drowned_world_whole():
     z, x = np.indices((129, 129))
     editor = editor_on(np.maximum(20 - np.hypot(x - 90, z - 40), -5))
     whole, shore = editor.rig.camera, np.array([(70, 0, 40), (110, 0, 40), (90, 0, 20), (90, 0, 60), (90, 20, 40)])
-    editor.change_look("sea_level", 0), editor.key("f", True, (), 0)
+    editor.world.map.set(sea_level=0), editor.key("f", True, (), 0)
     places = editor.rig.project(shore)
     assert (abs(places - 0.5) < 0.45).all() and np.ptp(places, axis=0).max() > 0.5
-    editor.change_look("sea_level", 19), editor.key("f", True, (), 0)
+    editor.world.map.set(sea_level=19), editor.key("f", True, (), 0)
     assert editor.rig.camera == whole
 
 
