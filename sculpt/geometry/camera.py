@@ -16,6 +16,11 @@ from sculpt.errors import SculptError
 with warnings.catch_warnings(action="ignore"):  # A docstring of its has a bad escape, which shows when it is compiled.
     from pyrr import matrix44
 
+_USUAL_WAY = (0.393, -0.5, -0.772)
+"""From above the south-west."""
+_MARGIN = 0.06
+"""Of a framed picture, on each side."""
+
 
 @dataclass(frozen=True, init=False)
 class Camera:
@@ -39,6 +44,22 @@ class Camera:
         object.__setattr__(self, "fov", checks.number("fov", fov, 0.01, 179))
         near = min(self.distance / 1000, 0.1) if near is None else checks.positive("near", near)
         object.__setattr__(self, "near", near)
+
+    @classmethod
+    def framing(
+        cls, points: npt.ArrayLike, size: npt.ArrayLike = (1280, 720), way: npt.ArrayLike = _USUAL_WAY, fov: float = 50
+    ) -> "Camera":
+        """The nearest that looks that `way` and shows all the points in a picture of `size`, with a margin."""
+        places, aim = checks.points("points", points, (3,)).reshape(-1, 3), cls((0, 0, 0), way, fov)
+        if not len(places) or not np.ptp(places, axis=0).any():
+            raise SculptError("points must hold at least two different places")
+        axes = look(np.zeros(3), np.array(aim.target))[:3, :3] * [[1], [1], [-1]]  # Right, up and forward.
+        corner = axes @ aim.rays(np.multiply(_sides(size), (1 - _MARGIN, _MARGIN)), size)
+        seen, slopes = places @ axes.T, corner[:2] / corner[2]
+        high, low = ((side * seen[:, :2] - slopes * seen[:, 2:]).max(axis=0) for side in (1, -1))
+        depth = min((-(high + low) / (2 * slopes)).min(), seen[:, 2].min() - np.ptp(seen[:, 2]) / 100)
+        position = np.array([*(high - low) / 2, depth]) @ axes
+        return cls(position, position + axes[2] * (seen[:, 2].mean() - depth), fov)
 
     @property
     def distance(self) -> float:
@@ -66,12 +87,16 @@ class Camera:
 
     def _onto(self, size: npt.ArrayLike) -> np.ndarray:
         """The 3 x 3 that takes an offset from `position` to its pixel's (x, y, 1), times its distance ahead."""
-        sides = checks.real_array("size", size)
-        if sides.shape != (2,):
-            raise SculptError(f"size must be the picture's (width, height), not {reprlib.repr(size)}")
-        width, height = (checks.positive("each side of size", side) for side in sides.tolist())
+        width, height = _sides(size)
         x, y, _, ahead = self.matrix(width / height, self.position)[:, :3]
         return np.array([(ahead + x) * (width / 2), (ahead - y) * (height / 2), ahead])
+
+
+def _sides(size: npt.ArrayLike) -> list[float]:
+    sides = checks.real_array("size", size)
+    if sides.shape != (2,):
+        raise SculptError(f"size must be the picture's (width, height), not {reprlib.repr(size)}")
+    return [checks.positive("each side of size", side) for side in sides.tolist()]
 
 
 def look(eye: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -93,17 +118,6 @@ def parallel(centre: np.ndarray, direction: np.ndarray, radius: float, depth: fl
     projection = np.diag([1 / radius, 1 / radius, 0.5 / depth, 1])
     projection[2, 3] = 0.5
     return projection @ look(centre, direction)
-
-
-def framing(low: np.ndarray, high: np.ndarray, aspect: float) -> Camera:
-    """A view of a whole box, from above its south-west."""
-    centre, fov = (low + high) / 2, 35
-    back = np.array([-0.38, 0.55, 0.74])
-    turn = look(np.zeros(3), -back)[:3, :3]
-    corners = (np.array(np.meshgrid(*zip(low, high, strict=True))).reshape(3, -1).T - centre) @ turn.T
-    slopes = math.tan(math.radians(fov / 2)) * np.array([aspect, 1])
-    distance = (abs(corners[:, :2]) / slopes + corners[:, 2:]).max()
-    return Camera(centre + turn[2] * distance, centre, fov)
 
 
 def in_view(matrix: np.ndarray, low: Sequence[np.ndarray], high: Sequence[np.ndarray]) -> np.ndarray:

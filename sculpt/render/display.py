@@ -114,7 +114,7 @@ class Display:
     def render(self, camera: object, size: object, lod: object, debug: object) -> np.ndarray:
         (width, height), mode = offscreen.checked_size(size), frame.checked_debug(debug)
         lens = self.lens(
-            offscreen.default_camera(self.mesher.field, width / height) if camera is None else camera, size
+            offscreen.default_camera(self.mesher.field, (width, height)) if camera is None else camera, size
         )
         self.remesh(pacer := self._pacer(_PICTURES), None, size, None, lens.camera if lod is None else lod)
         style, _ = self.scenery.style(self._chosen_quality(is_moving=False), mode)

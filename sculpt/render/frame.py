@@ -40,7 +40,7 @@ class Style(NamedTuple):
     woods: Woods | None = None
 
 
-def bounds(lattice: Lattice, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(lattice: Lattice, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The low and high corners, in metres, of a box round the world and all those heights."""
     east, south = lattice.extent
     return np.array([0, heights.min(), 0]), np.array([east, heights.max(), south])
@@ -70,7 +70,7 @@ def draw(
             f"cannot draw into {targets.colour} and {targets.depth}; try rgba8unorm and depth32float"
         ) from error
 
-    low, high = bounds(lattice, ground.ranges)
+    low, high = _bounds(lattice, ground.ranges)
     span = float(np.linalg.norm(high - low))
     # Shadows cover what is round the target, or the whole world if that is no larger.
     radius, centre = max(1.3 * camera.distance, 2 * CELLS * cell), np.clip(camera.target, low, high)

@@ -5,11 +5,12 @@ import wgpu
 
 from sculpt import checks
 from sculpt.errors import SculptError
+from sculpt.field import queries
 from sculpt.field.field import Field
 from sculpt.field.survey import settle
-from sculpt.geometry.camera import Camera, framing
-from sculpt.meshing.selection import Lens
-from sculpt.render.frame import Style, bounds, draw
+from sculpt.geometry.camera import Camera
+from sculpt.meshing.selection import Lens, column_boxes
+from sculpt.render.frame import Style, draw
 from sculpt.render.ground import Ground
 
 _MOST_PIXELS = 8192
@@ -25,11 +26,16 @@ def checked_size(size: object) -> tuple[int, int]:
     return width, height
 
 
-def default_camera(field: Field, aspect: float) -> Camera:
+def default_camera(field: Field, size: tuple[int, int]) -> Camera:
     """Frames the topmost surface."""
     if not field.edit:
         settle(field)
-    return framing(*bounds(field.lattice, field.tiles.ranges()), aspect)
+    lattice = field.lattice
+    xz = np.mgrid[0:1:33j, 0:1:33j].reshape(2, -1).T * (lattice.cols - 1, lattice.rows - 1)
+    ground = np.insert(xz * lattice.cell_size, 1, queries.height_at(field, xz), axis=1)
+    (west, _, north), (east, top, south) = column_boxes(lattice, field.tiles.ranges())
+    peaks = np.stack(np.broadcast_arrays((west + east) / 2, top, (north + south) / 2), axis=-1).reshape(-1, 3)
+    return Camera.framing(np.concatenate([ground, peaks]), size, fov=35)
 
 
 def render(ground: Ground, lens: Lens, style: Style) -> np.ndarray:

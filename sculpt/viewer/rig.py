@@ -39,13 +39,7 @@ class Rig:
         return self.camera.pixels(points, self._size) / self._size
 
     def frame(self, points: np.ndarray) -> None:
-        """Comes as near to them as shows them all, with a margin."""
-        self.yaw, self.pitch = math.radians(27), math.radians(-30)
-        seen, slopes = points @ self.axes.T, self._slopes(0.44, -0.44)
-        high, low = ((way * seen[:, :2] - slopes * seen[:, 2:]).max(axis=0) for way in (1, -1))
-        depth = (-(high + low) / (2 * slopes)).min()
-        self.position = np.array([*(high - low) / 2, depth]) @ self.axes
-        self.distance = float(seen[:, 2].mean() - depth)
+        self.take(Camera.framing(points, self._size, fov=FOV))
 
     def take(self, camera: Camera) -> None:
         """Its place and its direction."""

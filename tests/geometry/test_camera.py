@@ -62,3 +62,14 @@ def test_a_click_picks_the_ground_that_is_drawn_there():
 def test_bad_arguments_are_named(name, pixels, size):
     with pytest.raises(SculptError, match=name):
         CAMERAS[0].rays(pixels, size)
+
+
+@pytest.mark.parametrize(("size", "way"), [((1280, 720), (1, -1, 0)), ((300, 900), (0, -1, 0))])
+def test_a_framing_camera_shows_all_its_points_and_fills_the_picture(size, way):
+    points = np.random.default_rng(1).normal(0, (90, 10, 40), (50, 3)) + 1000
+    places = Camera.framing(points, size, way).pixels(points, size) / size
+    assert (abs(places - 0.5) < 0.4401).all() and np.ptp(places, axis=0).max() == pytest.approx(0.88)
+    in_a_line = np.outer([1, 9], way)
+    assert np.isfinite(Camera.framing(in_a_line, size, way).pixels(in_a_line, size)).all()
+    with pytest.raises(SculptError, match="two different places"):
+        Camera.framing([(1, 2, 3)] * 2)

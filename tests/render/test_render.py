@@ -4,8 +4,9 @@ import wgpu
 from PIL import Image
 
 from sculpt import Add, Camera, Carve, Raise, SculptError, World
+from sculpt.render.offscreen import default_camera
 from tests.pictures import SIZE, pixel_rays, read, targets
-from tests.worlds import promote, rolling
+from tests.worlds import field_of, promote, rolling
 
 
 def test_the_default_picture_frames_the_world(tmp_path):
@@ -18,9 +19,10 @@ def test_the_default_picture_frames_the_world(tmp_path):
 
 def test_a_hidden_edit_does_not_move_the_default_camera():
     world = World.from_heights(rolling())
-    before = world.render(size=SIZE, lod=0).astype(int)
+    before = default_camera(field_of(world), SIZE)
     world.apply(Carve(5), (70, -100, 70))
-    assert np.percentile(abs(world.render(size=SIZE, lod=0) - before), 99) <= 4
+    after = default_camera(field_of(world), SIZE)
+    np.testing.assert_allclose(after.position + after.target, before.position + before.target, atol=1e-3)
 
 
 def test_drawn_depth_is_where_rays_hit(host):
