@@ -46,6 +46,7 @@ class Loaded(NamedTuple):
 
 # A field's type carries its check, and its type in the shader or None if it gets there some other way.
 Length = Annotated[float, checks.positive, f32]
+OptionalLength = Annotated[float | None, optional(checks.positive), f32]
 Metres = Annotated[float, checks.number, f32]
 OptionalMetres = Annotated[float | None, optional(checks.number), f32]
 Distance = Annotated[float, partial(checks.number, low=0), f32]

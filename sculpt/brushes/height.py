@@ -12,6 +12,7 @@ from sculpt.brushes.base import (
     Laid,
     Length,
     Metres,
+    OptionalLength,
     OptionalMetres,
     Seed,
     Share,
@@ -45,7 +46,7 @@ class HeightBrush(Masked, SoftBrush):
 
     def farthest(self, reach: float, dabs: int) -> float:
         """A bound on the distance of any height from zero after some dabs, given one before them."""
-        return reach
+        return math.inf
 
     def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         passes.lift(dabs, self.accumulate)
@@ -80,14 +81,21 @@ class Lower(_Push):
 class Noise(_Push):
     """Adds bumps up to `amount` high and about `scale` across, anchored to the world."""
 
-    scale: Length = 10.0
+    scale: OptionalLength = None
     seed: Seed = 0
 
     shader = "brushes/noise.wgsl"
 
     def check(self, cell_size: float) -> None:
-        if self.scale < cell_size / 100:
+        if self.scale and self.scale < cell_size / 100:
             raise SculptError(f"scale {self.scale:g} m is far finer than the {cell_size:g} m cells; make it larger")
+
+    @property
+    def is_local(self) -> bool:
+        return self.scale is not None and super().is_local
+
+    def started(self, first: Site) -> Brush:
+        return self if self.scale else replace(self, scale=max(self.radius / 4, 2 * first.lattice.cell_size))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,18 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 
 from sculpt import checks
-from sculpt.brushes.base import Brush, Count, Distance, Length, Loaded, Metres, Seed, Share, SoftBrush, optional
+from sculpt.brushes.base import (
+    Brush,
+    Count,
+    Distance,
+    Loaded,
+    Metres,
+    OptionalLength,
+    Seed,
+    Share,
+    SoftBrush,
+    optional,
+)
 from sculpt.brushes.closed_mesh import checked_mesh
 from sculpt.brushes.effort import PASS, checked_work, in_proportion
 from sculpt.brushes.passes import Passes
@@ -211,7 +222,7 @@ class NoiseVolume(_Offset):
     """Moves the surface in and out by up to `amount`, in bumps about `scale` across that are anchored to the world."""
 
     amount: Metres = 1.0
-    scale: Length = 10.0
+    scale: OptionalLength = None
     seed: Seed = 0
 
     shader = "brushes/noise_volume.wgsl"
@@ -219,8 +230,11 @@ class NoiseVolume(_Offset):
 
     def check(self, cell_size: float) -> None:
         super().check(cell_size)
-        if self.scale < 2 * cell_size:
+        if self.scale and self.scale < 2 * cell_size:
             raise SculptError(f"scale {self.scale:g} m is less than two {cell_size:g} m cells; make it larger")
+
+    def started(self, first: Site) -> Brush:
+        return self if self.scale else replace(self, scale=max(self.radius / 2, 2 * first.lattice.cell_size))
 
 
 @dataclass(frozen=True)

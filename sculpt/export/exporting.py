@@ -2,7 +2,7 @@
 
 import inspect
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,9 @@ from sculpt.export.job import Exported, Job
 from sculpt.export.maps import export_normals, export_splats
 from sculpt.export.mesh_options import mesh_options
 from sculpt.export.meshes import export_mesh
-from sculpt.export.notes import write_notes
+from sculpt.export.notes import typed, write_notes
 from sculpt.export.staging import staging
+from sculpt.field.field import sea_level_of
 from sculpt.formats.files import PathLike, checked_path, quoted, writing
 from sculpt.formats.legend import ENDING, read_legend
 from sculpt.formats.meshes import MESH_SUFFIXES
@@ -75,6 +76,7 @@ def export(job: Job, path: PathLike, preset: str | None = None, **options: Any) 
             _PRESETS[target](working if things is None else working.part(0.1, 0.9), stage, **options)
             if things is not None:
                 write_for_engine(working.part(0.9, 1), stage, things, target)
+            job.notes += _water_notes(job)
             write_notes(job.notes, stage.path("terrain.txt"))
         files = stage.files
     elif target == ".csv":
@@ -85,6 +87,13 @@ def export(job: Job, path: PathLike, preset: str | None = None, **options: Any) 
         files = _export_raster(working, place, **options)
     job.progress(1.0)
     return Exported(tuple(files), tuple(job.notes))
+
+
+def _water_notes(job: Job) -> Iterator[str]:
+    if (sea := sea_level_of(job.field.plan)) is not None:
+        yield f"the sea is left out; add a water plane at a height of {typed(sea)} m"
+    if job.scenery.shown_look().water:
+        yield 'rivers and lakes are left out; world.map.export("water", "water.tif") gives their depths'
 
 
 def _target(path: Path, preset: object) -> str:

@@ -30,7 +30,7 @@ def export_table(job: Job, path: Path, bounds: object = None) -> list[Path]:
 
 def for_preset(job: Job, is_wanted: object) -> Instances | None:
     """By default there are some if the look shows them. This comes first, so that too many are refused at once."""
-    if not (job.scenery.look.scatter if is_wanted is None else checks.flag("instances", is_wanted)):
+    if not (job.scenery.shown_look().scatter if is_wanted is None else checks.flag("instances", is_wanted)):
         return None
     return job.scenery.instances(None, job.progress)
 
@@ -50,7 +50,7 @@ def write_for_engine(job: Job, stage: Stage, things: Instances, preset: str) -> 
     if suffix == ".glb" and len(things):
         write_instanced(stage.path("instances.glb"), things, kinds)
         job.notes.append(
-            "instances.glb is all of them, placed as caves.glb is, for importers with EXT_mesh_gpu_instancing"
+            "instances.glb is all of them, to be placed as any caves.glb is, for importers with EXT_mesh_gpu_instancing"
         )
 
 

@@ -46,7 +46,7 @@ def export_mesh(job: Job, path: Path, **options: Any) -> list[Path]:
     job.notes += export.notes()
     if things:
         job.notes.append(f"its {len(things):,} instances need an importer that has EXT_mesh_gpu_instancing")
-    elif job.scenery.look.scatter and not checked.instances and suffix != ".stl":
+    elif job.scenery.shown_look().scatter and not checked.instances and suffix != ".stl":
         job.notes.append("the scatter is not part of the mesh; export a .csv, or a .glb with instances")
     return stage.files
 
@@ -93,7 +93,7 @@ class _Export:
                 self._write(self._job.part(*shares), stage.path(name), parts, 1, window, view, level - finest)
                 heights += [float(mesh.vertices[:, 1].min()), float(mesh.vertices[:, 1].max())]
                 lods.append({"lod": level, "file": name, "error": self._error(view, window)})
-            unshrunk += len(levels) > 1 and bool((views[-1].levels[window] == finest).all())
+            unshrunk += len(levels) > 1 and bool((views[-1].levels[window] == finest).any())
             if lods:
                 bounds = {
                     "min": [fence.west, min(heights), fence.north],
@@ -106,7 +106,7 @@ class _Export:
         self._notes.append(f"{index.name} lists {len(entries):,} tiles; place every one at the origin")
         if unshrunk:
             self._notes.append(
-                f"{unshrunk:,} of them are no lighter at coarser levels, since sculpted volumes at a tile's edge "
+                f"{unshrunk:,} of them stay heavy at coarser levels, since sculpted volumes at a tile's edge "
                 "keep their detail; a larger tile has less edge"
             )
 

@@ -52,7 +52,7 @@ class Coat:
         """Goes up with every change."""
         self._wet: dict[Key, np.ndarray] = {}  # The open stroke's depths.
         self._material: int | None = None
-        self._has_biomes: bool | None = None
+        self._sheets: set[int] | None = None
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self.bricks.keys() | self._wet)
@@ -60,11 +60,11 @@ class Coat:
     def __contains__(self, key: Key) -> bool:
         return key in self.bricks or key in self._wet
 
-    @property
-    def has_biomes(self) -> bool:
-        if self._has_biomes is None:
-            self._has_biomes = any(key[1] == BIOMES for key in self.bricks)
-        return self._has_biomes
+    def has(self, sheet: int) -> bool:
+        """Whether any brick of BIOMES, or of DENSITY, has been painted."""
+        if self._sheets is None:
+            self._sheets = {key[1] for key in self.bricks}
+        return sheet in self._sheets
 
     @property
     def wet_biomes(self) -> list[Key]:
@@ -132,5 +132,5 @@ class Coat:
         old = {key: self.bricks.pop(key, b"") for key in bricks}
         self.bricks.update({key: brick for key, brick in bricks.items() if brick})
         self.stale.update(bricks)
-        self._has_biomes = None if bricks else self._has_biomes
+        self._sheets = None if bricks else self._sheets
         return old

@@ -23,6 +23,8 @@ from sculpt.gpu.pool import Pool
 from sculpt.gpu.shelf import Shelf
 
 CLOSED = "the world is closed; make or load another"
+NO_SEA = "none"
+"""A `sea_level` that takes away the land's own."""
 
 _MOST_DEFAULT_BUDGET = 2_000_000_000
 _PATCH_SHARE = 4
@@ -191,8 +193,9 @@ class Field:
 
 
 def sea_level_of(plan: Mapping[str, Any]) -> float | None:
-    """The one that has been set, or else any that the land was generated with."""
-    return plan.get("sea_level", plan.get("base_sea"))
+    """The one that has been set, or else any that the land was generated or read with."""
+    level = plan.get("sea_level", plan.get("base_sea"))
+    return None if level == NO_SEA else level
 
 
 def make_lattice(shape: tuple[int, ...], cell_size: object) -> Lattice:

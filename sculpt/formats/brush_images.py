@@ -18,7 +18,7 @@ _LUMA = np.array([0.2126, 0.7152, 0.0722])  # Rec. 709.
 def read_brush_image(path: PathLike) -> np.ndarray:
     """Finite float32 [row, col]. Whole numbers become 0..1, times their alpha. Floats stay as they are.
 
-    Colour becomes grey, and samples with no data become 0.
+    Colour becomes grey. Samples with no data become 0, or in an elevation model that lies above 0, its lowest height.
     """
     known_suffix(path, BRUSH_IMAGE_SUFFIXES, "read a brush image from")
     with open_dataset(path) as dataset:
@@ -40,4 +40,6 @@ def read_brush_image(path: PathLike) -> np.ndarray:
             grey *= bands[-1] / dataset.top_code
         if dataset.palette is not None:
             grey *= dataset.palette[bands[0], 3] / 255
-    return np.where(valid & (np.abs(grey) < HUGE), grey, 0).astype(np.float32)
+    valid = valid & (np.abs(grey) < HUGE)
+    is_elevation = grey.max(where=valid, initial=0) > 1
+    return np.where(valid, grey, is_elevation * max(grey.min(where=valid, initial=HUGE), 0)).astype(np.float32)

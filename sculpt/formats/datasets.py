@@ -15,10 +15,14 @@ from sculpt.formats.files import PathLike, local_file, unreadable
 from sculpt.formats.gdal_files import open_gdal
 from sculpt.formats.legend import read_legend
 
-HEIGHTMAP_SUFFIXES = (".png", ".tif", ".tiff", ".hgt", ".asc", ".exr", *RAW_SUFFIXES, ".npy")
-
 _Opener = Callable[[Path], AbstractContextManager[Dataset]]
-_OPENERS: dict[str, _Opener] = {".asc": open_asc, ".exr": open_exr, ".npy": open_npy}
+_OPENERS: dict[str, _Opener] = {
+    **dict.fromkeys((".png", ".tif", ".tiff", ".hgt"), open_gdal),
+    ".asc": open_asc,
+    ".exr": open_exr,
+    ".npy": open_npy,
+}
+HEIGHTMAP_SUFFIXES = (*_OPENERS, *RAW_SUFFIXES)
 
 
 @contextmanager
@@ -32,7 +36,7 @@ def open_dataset(
         raise unreadable(path, f"shape and byte_order are only for {', '.join(RAW_SUFFIXES)} files; leave them out")
     try:
         legend = read_legend(file, notes := list[str]())
-        opener = _OPENERS.get(suffix, open_gdal)
+        opener = _OPENERS.get(suffix, open_gdal)  # A brush may have a JPEG too.
         if suffix in RAW_SUFFIXES:
             opener = partial(open_raw, shape=shape, byte_order=byte_order, legend=legend)
         with opener(file) as dataset:

@@ -23,6 +23,7 @@ from sculpt.history.origin import Stack, add_columns
 from sculpt.history.records import Record
 from sculpt.history.samples import check_chunk, checked_brick, checked_layer, unpack_tiles
 from sculpt.history.saving import Link, read_about, status_of
+from sculpt.layers.features import LandMask
 from sculpt.layers.plan import MapStep
 
 _TILES_AT_ONCE = 32
@@ -56,6 +57,7 @@ def load(path: PathLike) -> tuple[History, Link, dict[str, Any]]:
         history, about = reader.past(assets), read_about(connection, assets)
         with codec.parsing("its map"):
             start = field.plan
+            _move_sea(about)
             field.change_plan(dict(MapStep(about.get("plan", {})).changes))
             history.origin.plan = (
                 {**start, **dict(MapStep(about.get("base_plan") or {}).changes)} if history.steps else field.plan
@@ -68,6 +70,18 @@ def load(path: PathLike) -> tuple[History, Link, dict[str, Any]]:
             for name, table in tables.items()
         }
         return history, link, about
+
+
+def _move_sea(about: dict[str, Any]) -> None:
+    """From a look that has one into both plans."""
+    if "sea_level" in about["look"]:
+        level = about["look"].pop("sea_level")
+        for name in ("plan", "base_plan"):
+            plan = about[name] = about.get(name) or {}
+            if plan.get("kind") == "island" or LandMask in map(type, plan.values()):
+                plan["base_sea"] = 0.0
+            if level not in (None, plan.get("base_sea")):
+                plan.setdefault("sea_level", level)
 
 
 class _Reader:

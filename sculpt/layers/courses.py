@@ -1,5 +1,7 @@
 """A road, river or fault as short segments with heights. Plain planning: no device. Places are in cells."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sculpt.errors import SculptError
@@ -64,14 +66,14 @@ class Course:
         """Of the brushed terrain at each station, from the top down."""
         self.levels, self.opens = np.zeros(len(span)), np.ones(len(span))
 
-    @property
+    @cached_property
     def headings(self) -> np.ndarray:
         """A unit vector at each station, or zero where the course turns straight back."""
         ways = np.gradient(self.stations, axis=0)
         return ways / np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1e-9)
 
     def fit(self, tops: np.ndarray) -> None:
-        """Sets `levels` and `opens`, given the topmost surface after the earlier stages."""
+        """Sets `levels` and `opens`, given the topmost surface after the earlier stages. `Junctions` does the rest."""
         feature, along = self.feature, self.along
         if isinstance(feature, Fault):
             t = np.minimum(np.minimum(along, along[-1] - along) / min(feature.width, along[-1] / 2), 1)
@@ -83,7 +85,7 @@ class Course:
         elif self._given is not None:
             self.levels = self._given
         else:
-            self.levels = _no_steeper(_smoothed(ground), along * feature.max_grade)
+            self.levels = _smoothed(ground)
 
     def segments(self) -> np.ndarray:
         rows = np.zeros(len(self.stations) - 1, SEGMENT.dtype)
@@ -119,13 +121,3 @@ def _smoothed(values: np.ndarray) -> np.ndarray:
     """The ends stay where they are."""
     window = np.hanning(15)
     return np.convolve(np.pad(values, 7, "reflect", reflect_type="odd"), window / window.sum(), "valid")
-
-
-def _no_steeper(values: np.ndarray, climbs: np.ndarray) -> np.ndarray:
-    """Halfway between all cutting and all filling. `climbs` is the most that can be gained up to each station."""
-
-    def cut(heights: np.ndarray) -> np.ndarray:
-        onward = np.minimum.accumulate(heights - climbs) + climbs
-        return np.minimum(onward, np.minimum.accumulate((heights + climbs)[::-1])[::-1] - climbs)
-
-    return (cut(values) - cut(-values)) / 2

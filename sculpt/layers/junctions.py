@@ -1,6 +1,7 @@
-"""Brings roads, and rivers, to one height where they meet. Plain planning: no device."""
+"""Brings roads, and rivers, to one height where they meet, and keeps roads within their grade. Needs no device."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from sculpt.layers.features import River, Road
 
 _ACROSS = np.cos(np.radians(30))
 """Roads whose headings are farther apart than this cross, and others run together."""
+_ROUNDING = 1e-9
+"""Metres. A station that moves less stays put, so that a far road never has it carved again."""
 _OWN_NEIGHBOURS = 24
 """More than the stations of one road that lie along it within its width."""
 
@@ -20,6 +23,8 @@ class _Meeting(NamedTuple):
 
     first: np.ndarray
     second: np.ndarray
+    climbs: np.ndarray = np.empty(0)
+    """For roads, the most metres that one may be above the other."""
 
 
 _Pair = tuple[Course, Course]
@@ -36,7 +41,7 @@ class Junctions:
         if (kind := type(courses[0].feature)) is River:
             _join_rivers(courses, self._meetings(kind, list(combinations(courses, 2)), _confluence))
         elif kind is Road:
-            _join_roads(self._meetings(kind, list(combinations_with_replacement(courses, 2)), _crossing))
+            _join_roads(courses, self._meetings(kind, list(combinations_with_replacement(courses, 2)), _crossing))
 
     def _meetings(
         self, kind: type, pairs: list[_Pair], find: Callable[[Course, Course], _Meeting | None]
@@ -71,6 +76,11 @@ def _confluence(a: Course, b: Course) -> _Meeting | None:
     return _Meeting(there.first[is_mutual], there.second[is_mutual])
 
 
+def _on_one_floor(pair: _Pair, met: _Meeting) -> np.ndarray:
+    """A course in a tunnel does not meet one that passes over it."""
+    return pair[0].opens[met.first] == pair[1].opens[met.second]
+
+
 def _join_rivers(rivers: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
     """Where two meet, both take the lower bed, or the higher one would have to climb out of the other."""
     depths = {river: getattr(river.feature, "depth", 0.0) for river in rivers}
@@ -79,8 +89,10 @@ def _join_rivers(rivers: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
     while waiting := [(pair, met) for pair, met in meetings.items() if not changed.isdisjoint(pair)]:
         changed = set()
         for pair, met in waiting:
-            lowest = np.minimum(beds[pair[0]][met.first], beds[pair[1]][met.second])
-            for river, stations in zip(pair, met, strict=True):
+            (a, b), is_level = pair, _on_one_floor(pair, met)
+            i, j = met.first[is_level], met.second[is_level]
+            lowest = np.minimum(beds[a][i], beds[b][j])
+            for river, stations in ((a, i), (b, j)):
                 if (lowest < beds[river][stations]).any():
                     beds[river][stations] = lowest
                     beds[river] = np.minimum.accumulate(beds[river])
@@ -97,53 +109,61 @@ def _crossing(a: Course, b: Course) -> _Meeting | None:
         gaps, others = cKDTree(a.stations).query(a.stations, _OWN_NEIGHBOURS, distance_upper_bound=2 * a.half + 1)
         own, rank = np.nonzero(np.isfinite(gaps))
         is_back = a.along[others[own, rank]] - a.along[own] > 2 * (gaps[own, rank] + a.reach) * a.cell_size
-        return _Meeting(own[is_back], others[own, rank][is_back])
-    within = max(a.half + b.reach, b.half + a.reach)
-    if not (there := _nearest(a, b, within)) or not (back := _nearest(b, a, within)):
-        return None
-    return _Meeting(np.append(there.first, back.second), np.append(there.second, back.first))
+        pairs = own[is_back], others[own, rank][is_back]
+    else:
+        within = max(a.half + b.reach, b.half + a.reach)
+        if not (there := _nearest(a, b, within)) or not (back := _nearest(b, a, within)):
+            return None
+        pairs = np.append(there.first, back.second), np.append(there.second, back.first)
+    i, j = np.unique(pairs, axis=1)
+    cells = np.linalg.norm(a.stations[i] - b.stations[j], axis=1)
+    # A road is level from side to side, so one that crosses it must be level for that far.
+    crosses = abs((a.headings[i] * b.headings[j]).sum(axis=1)) < _ACROSS
+    metres = np.maximum(cells - crosses * max(a.half, b.half), 0) * a.cell_size
+    return _Meeting(i, j, metres * min(a.max_grade, b.max_grade))
 
 
-def _join_roads(meetings: dict[_Pair, _Meeting]) -> None:
-    """As `Course.fit` keeps one road within its grade, but over the network, which is level where roads cross.
-
-    A road with heights of its own keeps them, and the others come to it.
-    """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    roads = list(dict.fromkeys(road for pair in meetings for road in pair))
-    if all(road.has_heights for road in roads):
-        return
+def _join_roads(roads: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
+    """Halfway between all cutting and all filling, then brought to the ground at dead ends and to given heights."""
     *firsts, count = np.cumsum([0, *(len(road.levels) for road in roads)]).tolist()
     first = dict(zip(roads, firsts, strict=True))
-    ways = []
+    ways, is_dead_end = [], np.zeros(count, bool)
     for road in roads:
         if not road.has_heights:
             stations = first[road] + np.arange(len(road.along))
             ways.append((stations[:-1], stations[1:], np.diff(road.along) * road.max_grade))
+            is_dead_end[stations[[0, -1]]] = (road.stations == road.on_world)[[0, -1]].all(axis=1)
+    if not ways:
+        return
     for (a, b), met in meetings.items():
-        i, j = np.unique(np.compress(a.opens[met.first] * b.opens[met.second] > 0, met, axis=1), axis=1)
-        runs_along = abs((a.headings[i] * b.headings[j]).sum(axis=1)) > _ACROSS
-        metres = np.linalg.norm(a.stations[i] - b.stations[j], axis=1) * a.cell_size
-        ways.append((first[a] + i, first[b] + j, runs_along * metres * min(a.max_grade, b.max_grade)))
+        is_level = _on_one_floor((a, b), met)
+        ways.append(way := (first[a] + met.first[is_level], first[b] + met.second[is_level], met.climbs[is_level]))
+        is_dead_end[way[0]] = is_dead_end[way[1]] = False
     starts, ends, climbs = map(np.concatenate, zip(*ways, strict=True))
-    levels = np.concatenate([road.levels for road in roads])
+    cut = partial(_cut, starts, ends, climbs)
+    wanted = np.concatenate([road.levels for road in roads])
     is_given = np.concatenate([np.full(len(road.levels), road.has_heights) for road in roads])
 
-    def cut(heights: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """The highest that each station can be, if none that counts is over its height."""
-        sources, low = np.flatnonzero(counts), heights.min()
-        edges = np.r_[starts, ends, np.full(len(sources), count)], np.r_[ends, starts, sources]
-        graph = csr_array((np.r_[climbs, climbs, heights[sources] - low], edges), shape=(count + 1, count + 1))
-        return low + dijkstra(graph, indices=count)[:count]
-
-    free = ~is_given
-    levels[free] = (cut(levels, free)[free] - cut(-levels, free)[free]) / 2
-    lowest, highest = -cut(-levels, is_given), cut(levels, is_given)
-    is_torn = lowest > highest  # Between given heights that are too far apart, it misses both by as little as it can.
-    joined = np.minimum(np.maximum(levels, lowest), highest)
-    joined[is_torn] = (lowest[is_torn] + highest[is_torn]) / 2
+    levels = wanted.copy()
+    levels[~is_given] = (cut(wanted, ~is_given)[~is_given] - cut(-wanted, ~is_given)[~is_given]) / 2
+    for is_held in (is_dead_end, is_given):
+        lowest, highest = -cut(-wanted, is_held), cut(wanted, is_held)
+        levels = np.minimum(np.maximum(levels, lowest), highest)
+        is_torn = lowest > highest  # Between heights that are too far apart, it misses both by as little as it can.
+        levels[is_torn] = (lowest[is_torn] + highest[is_torn]) / 2
+    levels = np.where(is_given | (abs(levels - wanted) < _ROUNDING), wanted, levels)
     for road in roads:
-        if not road.has_heights:
-            road.levels = joined[first[road] :][: len(road.levels)]
+        road.levels = levels[first[road] :][: len(road.levels)]
+
+
+def _cut(
+    starts: np.ndarray, ends: np.ndarray, climbs: np.ndarray, heights: np.ndarray, chosen: np.ndarray
+) -> np.ndarray:
+    """The highest that each station can be, along those ways, if none of the chosen is over its height."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    count, sources, low = len(heights), np.flatnonzero(chosen), heights.min()
+    edges = np.r_[starts, ends, np.full(len(sources), count)], np.r_[ends, starts, sources]
+    graph = csr_array((np.r_[climbs, climbs, heights[sources] - low], edges), shape=(count + 1, count + 1))
+    return low + dijkstra(graph, indices=count)[:count]

@@ -7,7 +7,7 @@ from typing import Any
 
 from sculpt import checks
 from sculpt.errors import SculptError
-from sculpt.field.field import sea_level_of
+from sculpt.field.field import NO_SEA, sea_level_of
 from sculpt.field.generate import checked_kind
 from sculpt.layers.features import FEATURES, Feature
 from sculpt.layers.parameters import VALUE_TYPES, Parameters
@@ -42,8 +42,8 @@ def checked_entry(name: object, value: Any) -> tuple[str, Any]:
         raise SculptError(
             f"there is no setting {name!r}; there are {', '.join(dict.fromkeys(PARAMETERS + GENERATION))}"
         )
-    if value is None:
-        return name, None
+    if value is None or (name == "sea_level" and isinstance(value, str) and value == NO_SEA):
+        return name, value
     if name in PARAMETERS:
         return name, getattr(Parameters(**{name: value}), name)
     if name == "base_range":

@@ -12,7 +12,7 @@ from sculpt.errors import SculptError
 from sculpt.layers.catalogue import LAYERS
 from sculpt.render.materials import Material
 
-_FLAGS = ("snow", "water", "biomes", "roads", "scatter")
+_FLAGS = ("snow", "water", "biomes", "roads")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +33,8 @@ class Look:
     """Whether the map's biomes choose what covers gentle ground. Painted ones turn that on in any case."""
     roads: bool = True
     """Whether roads are surfaced with gravel."""
-    scatter: bool = False
-    """Whether the world's trees, bushes and rocks show."""
+    scatter: bool | None = None
+    """Whether the world's trees, bushes and rocks show. By default they do once a density has been painted."""
     overlay: str | None = None
     """A layer of the map to lay over the ground."""
     materials: tuple[Material, ...] = ()
@@ -44,7 +44,8 @@ class Look:
         if not isinstance(self.materials, (tuple, list)) or not all(isinstance(m, Material) for m in self.materials):
             raise SculptError("materials must be a sequence of sculpt.Material; world.set_material makes them")
         object.__setattr__(self, "materials", tuple({material.name: material for material in self.materials}.values()))
-        vars(self).update({name: checks.flag(name, getattr(self, name)) for name in _FLAGS})
+        flags = _FLAGS if self.scatter is None else (*_FLAGS, "scatter")
+        vars(self).update({name: checks.flag(name, getattr(self, name)) for name in flags})
         if self.overlay is not None and (not isinstance(self.overlay, str) or self.overlay not in LAYERS):
             raise SculptError(f"overlay must be None or one of {', '.join(LAYERS)}, not {self.overlay!r}")
         limits = {"sun_azimuth": (-720, 720), "sun_elevation": (1, 90), "fog": (0, 1000)}

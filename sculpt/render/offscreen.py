@@ -33,9 +33,9 @@ def default_camera(field: Field, size: tuple[int, int]) -> Camera:
     lattice = field.lattice
     xz = np.mgrid[0:1:33j, 0:1:33j].reshape(2, -1).T * (lattice.cols - 1, lattice.rows - 1)
     ground = np.insert(xz * lattice.cell_size, 1, queries.height_at(field, xz), axis=1)
-    (west, _, north), (east, top, south) = column_boxes(lattice, field.tiles.ranges())
-    peaks = np.stack(np.broadcast_arrays((west + east) / 2, top, (north + south) / 2), axis=-1).reshape(-1, 3)
-    return Camera.framing(np.concatenate([ground, peaks]), size, fov=35)
+    (west, bottom, north), (east, top, south) = column_boxes(lattice, field.tiles.ranges())
+    extremes = np.stack(np.broadcast_arrays((west + east) / 2, [bottom, top], (north + south) / 2), axis=-1)
+    return Camera.framing(np.concatenate([ground, extremes.reshape(-1, 3)]), size, fov=35)
 
 
 def render(ground: Ground, lens: Lens, style: Style) -> np.ndarray:

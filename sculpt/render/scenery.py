@@ -8,6 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
+from sculpt.field import coat
 from sculpt.layers.biomes import BIOMES
 from sculpt.layers.features import River, Road, Spring
 from sculpt.layers.graph import Layers
@@ -65,7 +66,8 @@ class Scenery:
             "snow_line": snow_line_of(field.plan, look.snow_line) if look.snow else None,
             "water": look.water or not kinds.isdisjoint((River, Spring)),
             "roads": look.roads and Road in kinds,
-            "biomes": look.biomes or field.coat.has_biomes,
+            "biomes": look.biomes or field.coat.has(coat.BIOMES),
+            "scatter": field.coat.has(coat.DENSITY) if look.scatter is None else look.scatter,
         }
         return look if shown.items() <= vars(look).items() else replace(look, **shown)  # type: ignore[arg-type]
 

@@ -1,4 +1,4 @@
-"""What a scatter reads of a world: its heights, its map and its painted density, on any lines of samples."""
+"""What a scatter reads of a world: its heights, its map and its paint, on any lines of samples."""
 
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sculpt.field import queries
-from sculpt.field.coat import DENSITY
+from sculpt.field.coat import DENSITY, GROUND, MATERIALS
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, Key
 from sculpt.geometry.box import Box
@@ -15,6 +15,9 @@ from sculpt.layers.graph import Layers
 from sculpt.layers.node import MAP_TILE
 
 CLIMATE = ("biome", "moisture", "temperature", "water")
+_BARREN = [MATERIALS.index(name) for name in ("ice", "asphalt", "lava")]
+_SHEETS = {"density": (DENSITY, [0, 1]), "barren": (GROUND, _BARREN)}
+"""The bricks, and the planes of them, that are read under each name."""
 
 
 class Outlook(NamedTuple):
@@ -48,10 +51,10 @@ class Land:
         box, coat = self.box, self._field.coat
         stamps = self._field.tiles.stamps[squares_over(box, CELLS, 1)].tobytes()
         keys = [self._layers.keys(name)[squares_over(box, MAP_TILE)].tobytes() for name in self._outlook.names]
-        return stamps, *keys, *[(key, coat.state(key)) for key in self._bricks()]
+        return stamps, *keys, *[(key, coat.state(key)) for sheet in (DENSITY, GROUND) for key in self._bricks(sheet)]
 
     def at(self, name: str, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-        """Of "height", "density" or a layer. Beyond the box, its edge repeats."""
+        """Of "height", a name in _SHEETS or a layer. Beyond the box, its edge repeats."""
         box = self.box
         if name not in self._read:
             self._read[name] = self._whole(name)
@@ -60,7 +63,7 @@ class Land:
 
     def painted(self, rows: np.ndarray, cols: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """The shares that are painted bare, and painted as thick forest."""
-        if not any(self._bricks()):
+        if not any(self._bricks(DENSITY)):
             return None
         shares = self.at("density", rows, cols) / np.float32(255)
         return shares[..., 0], shares[..., 1]
@@ -78,21 +81,28 @@ class Land:
         return Climate(trees, warmth, moisture)
 
     def is_taken(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-        """By water or a road."""
-        is_wet = self.at("water", rows, cols) > 0
-        return is_wet | (self.at("road", rows, cols) > 0) if "road" in self._outlook.names else is_wet
+        """By water, a road, or paint that nothing grows on."""
+        is_taken = self.at("water", rows, cols) > 0
+        if "road" in self._outlook.names:
+            is_taken |= self.at("road", rows, cols) > 0
+        if any(self._bricks(GROUND)):
+            is_taken |= self.at("barren", rows, cols).sum(axis=-1) > 127
+        return is_taken
 
-    def _bricks(self) -> Iterator[Key]:
+    def _bricks(self, sheet: int) -> Iterator[Key]:
         coat = self._field.coat
-        return ((cx, DENSITY, cz) for cx, cz in self._field.lattice.columns_in(self.box) if (cx, DENSITY, cz) in coat)
+        return ((cx, sheet, cz) for cx, cz in self._field.lattice.columns_in(self.box) if (cx, sheet, cz) in coat)
 
     def _whole(self, name: str) -> np.ndarray:
         box, coat = self.box, self._field.coat
         if name == "height":
             return queries.heights(self._field, box).ravel()
-        if name == "density":
-            side, whole = CELLS, np.zeros((*box.size[::-2], 2), np.uint8)
-            parts = {key[::-2]: coat.samples(key).T.reshape(CELLS + 1, -1, 2) for key in self._bricks()}
+        if name in _SHEETS:
+            sheet, planes = _SHEETS[name]
+            side, whole = CELLS, np.zeros((*box.size[::-2], len(planes)), np.uint8)
+            parts = {
+                key[::-2]: coat.samples(key)[planes].T.reshape(CELLS + 1, CELLS + 1, -1) for key in self._bricks(sheet)
+            }
         else:
             side = MAP_TILE
             down, across = (range(part.start, part.stop) for part in squares_over(box, side))

@@ -127,7 +127,7 @@ class Dialogs:
             path = self._path_to_write("" if preset else target)
             defaults = export_options(target)
             if preset and self._desk.world:
-                defaults["instances"] = self._desk.world.look.scatter
+                defaults["instances"] = bool(self._desk.world.look.scatter)
             options = form(self._values[target], defaults)
             if self._place_to_write(path, "Export"):
                 self._start("Exporting", partial(self._desk.export, path, preset, **options))

@@ -53,7 +53,7 @@ class MapPanel:
         if imgui.collapsing_header("Climate and water"):
             for name, (low, high, shown) in _SLIDERS.items():
                 slider(name, parameters[name], low, high, partial(self._set, name), shown)
-            setting("sea_level", parameters["sea_level"], True, partial(self._set, "sea_level"), world.cell_size / 4)
+            setting("sea_level", parameters["sea_level"], True, self._set_sea, world.cell_size / 4)
             area = math.prod(world.shape) * world.cell_size**2
             for name in ("river_area", "lake_area"):
                 change = partial(self._set_area, name, area / 300, parameters[name])
@@ -127,6 +127,9 @@ class MapPanel:
 
     def _set_area(self, name: str, start: float, old: float | None, value: float | None) -> None:
         self._set(name, value if value is None else start if old is None else max(value, 0))
+
+    def _set_sea(self, level: float | None) -> None:
+        self._set("sea_level", "none" if level is None else level)
 
     def _update(self, number: int, feature: Any, name: str, value: Any) -> None:
         if isinstance(feature, LandMask):

@@ -36,7 +36,7 @@ class ScatterPanel:
         if not imgui.collapsing_header("Trees and scatter"):
             return
         imgui.push_id("scatter")
-        setting("show", editor.world.look.scatter, False, self._deferred(editor.change_look, "scatter"))
+        setting("show", bool(editor.world.look.scatter), False, self._deferred(editor.change_look, "scatter"))
         shown, choices = debug if debug in OVERLAYS else "nothing", ("nothing", *OVERLAYS)
         setting("overlay", shown, False, lambda name: show(name if name in OVERLAYS else None), None, choices)
         if debug in OVERLAYS:

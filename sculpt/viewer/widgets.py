@@ -33,6 +33,7 @@ _STARTS: dict[str, Any] = {
     "lods": 3,
     "texture_size": 2048,
     "size_mm": 150.0,
+    "scale": 10.0,
     "max_error": 0.1,
 } | dict.fromkeys(("cell_size", "resample", "floor", "height_fade", "base_mm", "gully_size"), 1.0)
 """What an optional setting becomes when it is ticked, if not zero or its first choice."""

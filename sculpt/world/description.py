@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any
 
 from sculpt import checks
-from sculpt.field.field import Field
 from sculpt.formats.files import PathLike, unreadable
 from sculpt.formats.georeference import Georeference
 from sculpt.history import codec
@@ -16,9 +15,7 @@ def describe(georeference: Georeference | None, notes: tuple[str, ...], look: Lo
     return {"georeference": georeference and asdict(georeference), "notes": list(map(str, notes)), "look": asdict(look)}
 
 
-def read_description(
-    path: PathLike, about: dict[str, Any], field: Field
-) -> tuple[Georeference | None, tuple[str, ...], Look]:
+def read_description(path: PathLike, about: dict[str, Any]) -> tuple[Georeference | None, tuple[str, ...], Look]:
     try:
         with codec.parsing("its georeference or look"):
             if place := about["georeference"]:
@@ -28,8 +25,6 @@ def read_description(
             look = about["look"] | {
                 "materials": [Material(**material) for material in about["look"].get("materials", ())]
             }
-            if (sea := look.pop("sea_level", None)) is not None:
-                field.change_plan({"base_sea": checks.number("sea_level", sea, -1e15, 1e15)})
             return place or None, tuple(map(str, about["notes"])), Look(**look)
     except codec.Damaged as error:
         raise unreadable(path, f"the file is damaged: {error}") from error

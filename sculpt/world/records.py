@@ -26,7 +26,7 @@ class Records(Base):
         """A saved world, with its history. Strokes that a crash left in its journal are done again, with a warning."""
         document, about = Document.open(path, checks.flag("recover", recover))
         world = cls(document)
-        world._georeference, world.notes, world._scenery.look = read_description(path, about, world._field)
+        world._georeference, world.notes, world._scenery.look = read_description(path, about)
         if document.recovered:
             warnings.warn(f"recovered {document.recovered} unsaved steps from the journal", SculptWarning, stacklevel=2)
         return world

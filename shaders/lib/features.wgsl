@@ -18,6 +18,7 @@ struct Near {
 // Rivers are carved together, so that none dams another.
 struct Carving {
     heights: vec4f,
+    paved: vec4f, // How many times the earlier roads outweigh the ground. It keeps a later shoulder off them.
     cut: vec4f,
     fill: vec4f,
     brim: vec4f,
@@ -54,7 +55,8 @@ fn with_feature(before: Carving, near: Near, segment: Segment) -> Carving {
     if (segment.feature & 3) == FAULT {
         after.heights += 0.5 * w * level * near.side * share * saturate(distance / segment.half);
     } else if (segment.feature & 3) == ROAD {
-        after.heights += w * (level - heights);
+        after.heights += w / (1.0 + before.paved * (1.0 - w)) * (level - heights);
+        after.paved += w / max(1.0 - w, vec4f(0.02));
     } else {
         let across = saturate(distance / segment.half);
         let goal = level - segment.depth * (1.0 - across * across);
@@ -67,7 +69,7 @@ fn with_feature(before: Carving, near: Near, segment: Segment) -> Carving {
 }
 
 fn carved(heights: vec4f, x: vec4f, z: f32, first: i32, count: i32) -> vec4f {
-    var carving = Carving(heights, vec4f(0.0), vec4f(0.0), FAR);
+    var carving = Carving(heights, vec4f(0.0), vec4f(0.0), vec4f(0.0), FAR);
     var near = Near(FAR, vec4f(), vec4f(), vec4f(), vec4f());
     for (var i = 0; i < count; i++) {
         let segment = segments[order[first + i]];

@@ -2,9 +2,25 @@
 
 import numpy as np
 import pytest
+import rasterio
 from PIL import Image
 
-from sculpt import Add, Carve, Flatten, Lower, Raise, Ramp, SculptError, Smooth, Stamp, Step, Terrace, World
+from sculpt import (
+    Add,
+    Carve,
+    Flatten,
+    Lower,
+    Noise,
+    NoiseVolume,
+    Raise,
+    Ramp,
+    SculptError,
+    Smooth,
+    Stamp,
+    Step,
+    Terrace,
+    World,
+)
 from sculpt.brushes.step import from_json, to_json
 from tests import reference
 from tests.meshes import assert_closed
@@ -224,3 +240,25 @@ def test_bad_input_is_named_and_changes_nothing(cause, attempt):
     with pytest.raises(SculptError, match=cause):
         attempt(world)
     assert not world.history and (world.heights() == HEIGHTS).all()
+
+
+def test_the_gaps_of_a_stamped_elevation_model_are_its_lowest_ground(tmp_path):
+    heights = np.full((20, 20), 300, np.float32)
+    heights[8:12, 8:12], heights[:3] = 400, -9999
+    with rasterio.open(
+        tmp_path / "a.tif", "w", "GTiff", 20, 20, 1, transform=rasterio.Affine.scale(2), dtype="float32", nodata=-9999
+    ) as dataset:
+        dataset.write(heights, 1)
+    np.testing.assert_array_equal(Stamp(9, tmp_path / "a.tif").image.array, heights == 400)
+
+
+@pytest.mark.parametrize("kind", [Noise, NoiseVolume])
+def test_noise_is_scaled_to_its_brush_by_default(kind):
+    results = []
+    for cell in (1 / 16, 32):
+        world = World.from_heights(np.zeros((65, 65)), cell)
+        world.apply(kind(20 * cell, cell), (32 * cell, 32 * cell))
+        results.append(world.heights() / cell)
+        assert world.replay().digest() == world.digest()
+    np.testing.assert_allclose(*results, atol=1e-3)
+    assert results[0].min() < -0.2 and results[0].max() > 0.2

@@ -10,7 +10,7 @@ import trimesh
 from PIL import Image
 from scipy.ndimage import binary_dilation, map_coordinates
 
-from sculpt import Add, Carve, Paint, SculptError, World
+from sculpt import Add, Carve, Paint, SculptError, Spring, World
 from sculpt.export import sheet
 from tests.worlds import rolling
 
@@ -177,3 +177,10 @@ def test_exporting_again_keeps_the_names_and_drops_what_is_stale(tmp_path, world
 def test_a_world_too_large_to_pad_is_refused(tmp_path):
     with pytest.raises(SculptError, match=r"4097 x 4097.*tiles"):
         World.from_heights(np.zeros((2, 4098))).export(tmp_path, "unity")
+
+
+def test_a_preset_says_where_the_water_goes(tmp_path):
+    world = World.generate((40, 40), kind="island")
+    world.map.add(Spring((20, 20)))
+    *_, sea, rivers = world.export(tmp_path, preset="godot").notes
+    assert sea.endswith("water plane at a height of 0 m") and rivers.startswith("rivers and lakes are left out")

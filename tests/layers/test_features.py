@@ -301,3 +301,27 @@ def test_only_a_road_heeds_the_y_of_its_points():
     points = [(1, 50, 2), (30, 60, 40)]
     assert (River(points), Spring(points[0])) == (River([(1, 2), (30, 40)]), Spring((1, 2)))
     assert Road(points).points == tuple(points)
+
+
+@pytest.mark.parametrize("seed", [2, 3, 5])
+def test_a_road_starts_and_ends_on_the_ground(seed):
+    world, ends = World.generate((257, 257), seed), [(30, 230), (230, 220)]
+    ground = world.height_at(ends)
+    assert abs(np.diff(ground)) < 0.12 * 200
+    world.map.add(Road(ends))
+    np.testing.assert_allclose(world.height_at(ends), ground, atol=0.15)
+    assert steepest(world, *ends) < 0.16
+
+
+def test_streets_on_a_gentle_slope_move_little_ground():
+    world = World.from_heights(slope := np.tile(0.08 * np.arange(129), (129, 1)))
+    for at in range(10, 125, 30):
+        world.map.add(Road([(0, at), (128, at)])), world.map.add(Road([(at, 0), (at, 128)]))
+    assert abs(world.heights() - slope).max() < 0.5
+
+
+def test_a_river_in_a_tunnel_does_not_meet_the_one_above():
+    world = World.from_heights(ridge())
+    world.apply(Carve(7), [(40, 5, 64), (160, 5, 64)])
+    world.map.add(River([(100, 5), (100, 124)])), world.map.add(River([(10, 64), (190, 64)]))
+    assert world.height_at((100, 110)) == pytest.approx(38, abs=0.1)

@@ -43,7 +43,7 @@ def test_the_sea_reaches_the_horizon_and_leaves_a_cave_under_it_dry():
     world.apply(Carve(9), [(50, -30, 64), (80, -30, 64)])
     views = Camera((64, 200, 400), (64, 0, 1000)), Camera((50, -28, 64), (80, -32, 64))
     wet = [world.render(camera=camera, size=SIZE).astype(int) for camera in views]
-    world.map.set(sea_level=-1e9)
+    world.map.set(sea_level="none")
     dry = [world.render(camera=camera, size=SIZE).astype(int) for camera in views]
     assert (dry[0] - wet[0])[-20:, :, 0].min() > 40 and (dry[0] == wet[0])[:5].all()
     assert (wet[1][..., 0] >= wet[1][..., 2]).all()

@@ -20,6 +20,7 @@ from sculpt import (
     Kind,
     Look,
     Lower,
+    Paint,
     PaintDensity,
     Raise,
     Road,
@@ -311,3 +312,14 @@ def test_the_panel_makes_one_step_of_a_drag_and_a_script_repeats_it(model):
     assert (scatter.kinds[-1].name, scatter.kinds[-1].region) == ("post", "meadow")
     exec(as_python("world.replay([])", world.history), names := {"world": world})
     assert names["world"] is not world and names["world"].scatter == scatter
+
+
+def test_nothing_stands_on_asphalt_and_a_painted_wood_shows_unless_hidden(tmp_path):
+    world = World.from_heights(np.zeros((129, 129)))
+    world.apply(PaintDensity(200, hardness=1), (64, 64))
+    assert (np.hypot(*(world.instances().position[:, ::2] - 64).T) < 25).any()
+    world.apply(Paint(30, "asphalt", hardness=1), (64, 64))
+    assert np.hypot(*(world.instances().position[:, ::2] - 64).T).min() > 29
+    names = [file.name for file in world.export(tmp_path / "a", preset="godot").files]
+    world.look = Look(scatter=False)
+    assert "instances.csv" in set(names) - {file.name for file in world.export(tmp_path / "b", preset="godot").files}
