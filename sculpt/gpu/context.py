@@ -61,7 +61,7 @@ class Gpu:
         self._small_download = self.memory.buffer("small download", 2 * SMALL_BYTES, _DOWNLOAD)
         self._uniforms = bytearray()
         self._dispatches = self._threads = self._threads_submitted = self._bytes_written = 0
-        self._busy = False
+        self._busy, self._uploads = False, 0
         # A driver that is still at work when its libraries unload can crash the process on its way out.
         weakref.finalize(self, _drain, self._native, os.getpid())
 
@@ -139,7 +139,10 @@ class Gpu:
         """Bytes for each (buffer, start, length) in turn, to be filled in place and not kept."""
         # `write_buffer` takes fresh memory each time, whose page faults cost three times the copy.
         nbytes, done = sum([length for _, _, length in ranges]), 0
-        staging = self.memory.scratch("upload", nbytes, wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC)
+        self._uploads += 1  # Two buffers take turns, so that one is filled while the device empties the other.
+        staging = self.memory.scratch(
+            f"upload {self._uploads % 2}", nbytes, wgpu.BufferUsage.MAP_WRITE | wgpu.BufferUsage.COPY_SRC
+        )
         self.submit()
         mapped = self._native.map(staging.handle, nbytes, is_read=False)
         try:

@@ -106,6 +106,8 @@ class Native:
         lib = self._lib
         mode = wgpu.MapMode.READ if is_read else wgpu.MapMode.WRITE
         lib.wgpuBufferMapAsync(buffer, mode, 0, size, self._on_mapped[0])
+        if not is_read:  # It is most likely idle, though the device is not.
+            self._checked.wgpuDevicePoll(self._device, False, self._ffi.NULL)
         while not self._statuses:  # A host program's own polling may be the one to deliver it.
             self.wait()
         if self._statuses.pop() != lib.WGPUMapAsyncStatus_Success:

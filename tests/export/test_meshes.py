@@ -109,7 +109,7 @@ def test_tiles_cut_through_a_tunnel_are_closed_solids(world, tmp_path):
 def test_tiles_that_cannot_shrink_are_counted(world, tmp_path):
     exported = world.export(tmp_path / "a.ply", tile=64, lods=2, look="plain")
     counts = np.reshape([len(read(file).triangles) for file in exported.files[1:]], (-1, 2))
-    assert exported.notes[1].startswith(f"{np.count_nonzero(counts[:, 0] == counts[:, 1])} of them are no lighter")
+    assert exported.notes[1].startswith(f"{np.count_nonzero(counts[:, 0] == counts[:, 1])} of them stay heavy")
     assert len(World.from_heights(rolling((70, 70))).export(tmp_path / "b.ply", tile=64, lods=2).notes) == 1
 
 
