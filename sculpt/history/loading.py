@@ -3,7 +3,8 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -32,7 +33,9 @@ _TILES_AT_ONCE = 32
 def load(path: PathLike) -> tuple[History, Link, dict[str, Any]]:
     """Also returns the file's description of the world."""
     gpu = device.current()
-    with gpu.guard, database.reading(path) as connection:  # The order in which a save takes them.
+    with gpu.guard, database.reading(path) as connection, ExitStack() as stack:  # A save takes them in this order too.
+        pool = ThreadPoolExecutor(os.cpu_count())
+        stack.callback(pool.shutdown, cancel_futures=True)
         about, file = read_about(connection), Path(os.path.realpath(path))
         with codec.parsing("its description"):
             lattice = make_lattice(
@@ -51,7 +54,7 @@ def load(path: PathLike) -> tuple[History, Link, dict[str, Any]]:
             )
         field = Field(gpu, lattice)
         field.base_range = low, high
-        reader = _Reader(connection, link, field)
+        reader = _Reader(connection, link, field, pool)
         reader.terrain()
         assets = codec.read_assets(reader.rows("assets"))
         history, about = reader.past(assets), read_about(connection, assets)
@@ -62,6 +65,7 @@ def load(path: PathLike) -> tuple[History, Link, dict[str, Any]]:
             history.origin.plan = (
                 {**start, **dict(MapStep(about.get("base_plan") or {}).changes)} if history.steps else field.plan
             )
+        reader.finish()
         if link.total != about.get("total"):
             raise codec.Damaged("some of its rows are missing, or are from another save")
         tables = contents.terrain(field) | contents.past(history) | {"assets": contents.assets(about, history.steps)}
@@ -85,15 +89,21 @@ def _move_sea(about: dict[str, Any]) -> None:
 
 
 class _Reader:
-    def __init__(self, connection: sqlite3.Connection, link: Link, field: Field) -> None:
-        self._connection, self._link, self._field = connection, link, field
+    def __init__(self, connection: sqlite3.Connection, link: Link, field: Field, pool: Executor) -> None:
+        self._connection, self._link, self._field, self._pool = connection, link, field, pool
+        self._checks: dict[str, Iterator[None]] = {}
+
+    def finish(self) -> None:
+        """Waits for the chunks, which are checked while the rest is read."""
+        for table, results in self._checks.items():
+            with codec.parsing(f"one of its {table}"):
+                list(results)
 
     def terrain(self) -> None:
-        field = self._field
+        field, self._present = self._field, self._volumes("")
         for keys, _, samples in self._tiles("tiles"):
             page, start = field.tiles.slot(keys[0])
             field.gpu.write(page, samples, start)
-        self._present = self._volumes("")
         add_columns(field, *self._present)
         field.coat.exchange(self._paint("paint"))
         field.unsurveyed.clear()
@@ -171,8 +181,7 @@ class _Reader:
                 for key in [(column[0], cy, column[1]) for cy, side in stack.sides if side == "samples"]:
                     blobs[key] = found[contents.chunk_number(lattice, key)]
                     self._reach(max(-key[1], key[1] + 1) * CELLS * lattice.cell_size)
-        with codec.parsing(f"one of its {prefix}chunks"), ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(partial(check_chunk, lattice), blobs, blobs.values()))
+        self._checks[f"{prefix}chunks"] = self._pool.map(partial(check_chunk, lattice), blobs, blobs.values())
         return stacks, blobs
 
 
