@@ -53,7 +53,7 @@ fn main(thread: Thread) {
     }
 
     var depth = vec4i(0);
-    for (var number = 0; number < this_pass.count; number++) {
+    for (var number = 0; number < dab_count(at); number++) {
         let dab = dabs[number];
         let to = offsets(dab, at);
         let rise = select(select(values - f32(dab.anchor.y) - dab.start.y, vec4f(0.0), IS_FLAT), vec4f(to.yz.x), IS_VOLUME);

@@ -4,6 +4,12 @@
 @group(0) @binding(5) var<uniform> this_pass: Pass;
 @group(0) @binding(6) var<uniform> dabs: DabList;
 
+// How many dabs there are. Where uniforms alone decide a loop or a branch, Mesa 22.3 may compile the shader again at
+// every dispatch, and leak the result. So this seems to depend on a sample's place, which is never that far out.
+fn dab_count(at: vec3i) -> i32 {
+    return this_pass.count + i32(at.z < -0x40000000);
+}
+
 // From a dab's start to the four samples of a quad, which differ only in x.
 struct Offsets {
     x: vec4f,

@@ -30,21 +30,19 @@ fn save(row: Row, quad: i32, last: i32, old: vec4f, value: vec4f) {
 }
 
 // A bit for each of the 32 dabs from `first` on that may reach the 16 samples from `at` on. Dabs that come
-// together are points. A few are not worth the test.
+// together are points.
 fn dabs_near(at: vec3i, first: i32) -> u32 {
-    let count = min(this_pass.count - first, 32);
-    var near = 0xffffffffu >> u32(32 - count);
-    if this_pass.count > 3 {
-        var i = 0;
-        loop {
-            let to = vec2f(at.xz - dabs[first + i].anchor.xz) - dabs[first + i].start.xz;
-            let gap = vec2f(max(abs(to.x + 7.5) - 7.5, 0.0), to.y);
-            let reach = reach_of(first + i);
-            near ^= u32(dot(gap, gap) > reach * reach * 1.0001) << u32(i);
-            continuing {
-                i++;
-                break if i >= count;
-            }
+    let count = min(dab_count(at) - first, 32);
+    var near = 0u;
+    var i = 0;
+    loop {
+        let to = vec2f(at.xz - dabs[first + i].anchor.xz) - dabs[first + i].start.xz;
+        let gap = vec2f(max(abs(to.x + 7.5) - 7.5, 0.0), to.y);
+        let reach = reach_of(first + i);
+        near |= u32((dot(gap, gap) <= reach * reach * 1.0001) | (this_pass.count == 1)) << u32(i);
+        continuing {
+            i++;
+            break if i >= count;
         }
     }
     return near;

@@ -52,7 +52,7 @@ fn reached(row: Row) -> vec2i {
         span = select(span, wider, chord > 0.0);
         continuing {
             i++;
-            break if i >= this_pass.count || this_pass.count > MOST_IN_BATCH;
+            break if i >= dab_count(row.at) || this_pass.count > MOST_IN_BATCH;
         }
     }
     return vec2i(clamp(span, vec2f(0.0), vec2f(STORED))) / 4 + vec2i(0, 1);

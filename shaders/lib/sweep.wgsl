@@ -48,7 +48,7 @@ fn rewrite_quad(row: Row, quad: i32) -> vec4f {
         }
         continuing {
             i++;
-            break if i >= this_pass.count;
+            break if i >= dab_count(at);
         }
     }
     put_back(row, quad, found[0], value);

@@ -102,3 +102,19 @@ def test_a_type_name_means_what_it_would_beside_the_whole_header(name):
     parser = ffi._parser
     assert "parse_type" in vars(parser)
     assert parser.parse_type(name) == type(parser).parse_type(parser, name)
+
+
+def test_strokes_that_are_all_alike_do_not_make_the_driver_compile_and_leak():
+    """In a process of its own, since what Mesa does depends on a shader's first use."""
+    result = run(
+        "import numpy, psutil, sculpt\n"
+        "world = sculpt.World.from_heights(numpy.zeros((60, 60)))\n"
+        "world.undo_budget, sizes = 0, []\n"
+        "for number in range(45):\n"
+        "    for brush in (sculpt.Raise(8, 0.01), sculpt.Carve(4), sculpt.Paint(8)):\n"
+        "        world.apply(brush, [(20, 30), (28 - 5 * brush.is_volume, 30)])\n"
+        "    world.heights()\n"
+        "    sizes.append(psutil.Process().memory_info().rss)\n"
+        "print(sizes[-1] - sizes[4])"
+    )
+    assert int(result.stdout) < 5e6
