@@ -1,4 +1,4 @@
-"""Edits one world for a long time, and checks it as it goes: python tools/soak.py [--edits 10000] [--seed 0]
+"""Edits one world for a long time, and checks it as it goes: python tools/soak.py [--edits 20000] [--seed 0]
 
 Undo, redo and reopening must give the same bits, meshes must be closed, and memory must stay flat.
 """
@@ -192,7 +192,7 @@ def soak(edits: int, seed: int, rounds: int) -> Counter[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edits", type=int, default=10_000)
+    parser.add_argument("--edits", type=int, default=20_000, help="pools take about 10,000 to reach their full size")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=10, help="how often meshes and memory are checked")
     print(", ".join(f"{count:,} {name}" for name, count in soak(**vars(parser.parse_args())).items()))
