@@ -7,6 +7,7 @@ import numpy as np
 from sculpt.field.field import Field
 from sculpt.field.lattice import LAYER_BYTES, STORED, Part
 from sculpt.field.revision import Revision
+from sculpt.field.sparse import Sparse
 from sculpt.gpu.pool import Slot
 from sculpt.gpu.shelf import Item
 
@@ -37,7 +38,7 @@ def download(field: Field, revisions: Sequence[Revision]) -> list[Revision]:
     ]
 
 
-def _cut(layers: np.ndarray, part: Part) -> np.ndarray:
+def _cut(layers: np.ndarray, part: Part) -> Sparse:
     """From the bytes of a chunk, starting at the part's first layer."""
     samples = layers.view(np.float32).reshape(-1, LAYER_BYTES // (4 * STORED), STORED)
-    return samples[: part.ny, part.z : part.z + part.nz, part.x : part.x + part.nx].copy()
+    return Sparse(samples[: part.ny, part.z : part.z + part.nz, part.x : part.x + part.nx].ravel())

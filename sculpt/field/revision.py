@@ -11,6 +11,7 @@ from sculpt.field.chunks import Column
 from sculpt.field.field import Field
 from sculpt.field.lattice import CHUNK_BYTES, TILE_BYTES, ColumnKey, Key, Part, box_of
 from sculpt.field.patch import Patch
+from sculpt.field.sparse import Sparse
 from sculpt.field.workspace import Transfer, Workspace
 from sculpt.gpu.pool import Slot
 from sculpt.gpu.shelf import Item
@@ -18,11 +19,11 @@ from sculpt.gpu.shelf import Item
 
 @dataclass(slots=True)
 class Revision:
-    """It owns its slots and items. Samples on the device are as a patch left them; arrays are in host memory."""
+    """It owns its slots and items. Samples on the device are as a patch left them; the rest are in host memory."""
 
     reach: float = 0.0
     tiles: dict[Key, Slot | np.ndarray] = field(default_factory=dict)
-    parts: list[tuple[Part, Item | np.ndarray]] = field(default_factory=list)
+    parts: list[tuple[Part, Item | Sparse]] = field(default_factory=list)
     """Of chunks. An item is on the shelf of patches, and holds the part's whole layers."""
     chunks: dict[Key, Item | Slot] = field(default_factory=dict)
     """Whole ones: items on the shelf of chunks, or `air` or `solid`."""
@@ -111,7 +112,7 @@ def _paste(field: Field, patch: Patch, piece: Revision) -> None:
             chunks.copy_layers(field.chunk_patches.slot(source), chunks.slot(part.key), part.y, part.y + part.ny)
         else:
             work = Workspace(gpu, field.lattice, box_of(part))
-            gpu.write(work.buffer, source)
+            gpu.write(work.buffer, source.samples())
             work.scatter(Transfer([part], chunks.slot))
         gpu.guard.checkpoint()
     gpu.guard.checkpoint()

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,7 +58,7 @@ class Gpu:
         self._arena = self.memory.buffer("uniforms", _ARENA_BYTES + UNIFORM_BYTES, usage.UNIFORM | usage.COPY_DST)
         self.is_lost = partial(self._native.is_lost, self._arena.handle)
         self.guard = Guard(self.is_lost)
-        self._small_download = self.memory.buffer("small download", 2 * SMALL_BYTES, _DOWNLOAD)
+        self._downloads = [self.memory.buffer("small download", 2 * SMALL_BYTES, _DOWNLOAD) for _ in range(2)]
         self._uniforms = bytearray()
         self._dispatches = self._threads = self._threads_submitted = self._bytes_written = 0
         self._busy, self._uploads = False, 0
@@ -167,7 +167,7 @@ class Gpu:
 
     def read_into(self, result: np.ndarray, source: Buffer, start: int = 0) -> None:
         data = result.reshape(-1).view(np.uint8)
-        staging = self._small_download
+        staging = self._downloads[0]
         if len(data) > SMALL_BYTES:
             staging = self.memory.scratch("download", min(len(data), _PIECE_BYTES), _DOWNLOAD)
         for at in range(0, len(data), _PIECE_BYTES):
@@ -182,21 +182,19 @@ class Gpu:
 
         No range may be over twice SMALL_BYTES. Makes no buffer.
         """
-        staging, ends = self._small_download, [0]
+        fetched = self._fetch(ranges)
         results: list[T] = []
-        for number, (source, start, length) in enumerate(ranges, 1):
-            self.copy(source, start, staging, ends[-1], length)
-            ends.append(ends[-1] + length)
-            if number == len(ranges) or ends[-1] + ranges[number][2] > staging.size:
-                self.submit()
-                data = np.frombuffer(self._native.map(staging.handle, ends[-1], is_read=True), np.uint8)
-                try:
-                    for first, end in pairwise(ends):
-                        results.append(take(len(results), data[first:end]))
-                finally:
-                    self._native.unmap(staging.handle)
+        lot = next(fetched, None)
+        while lot:
+            staging, ends = lot
+            data = np.frombuffer(self._native.map(staging.handle, ends[-1], is_read=True), np.uint8)
+            try:
                 self._idle()
-                ends = [0]
+                lot = next(fetched, None)  # The device fills one buffer while the host empties the other.
+                for first, end in pairwise(ends):
+                    results.append(take(len(results), data[first:end]))
+            finally:
+                self._native.unmap(staging.handle)
         return results
 
     @contextmanager
@@ -228,6 +226,18 @@ class Gpu:
         if self._busy:
             self._native.wait()
             self._idle()
+
+    def _fetch(self, ranges: Sequence[tuple[Buffer, int, int]]) -> Iterator[tuple[Buffer, list[int]]]:
+        """Submits the copying of as many ranges as a download buffer holds, and gives it with where they end."""
+        turns = cycle(self._downloads)
+        staging, ends = next(turns), [0]
+        for number, (source, start, length) in enumerate(ranges, 1):
+            self.copy(source, start, staging, ends[-1], length)
+            ends.append(ends[-1] + length)
+            if number == len(ranges) or ends[-1] + ranges[number][2] > staging.size:
+                self.submit()
+                yield staging, ends
+                staging, ends = next(turns), [0]
 
     def _idle(self) -> None:
         self._busy = False

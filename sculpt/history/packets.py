@@ -13,6 +13,7 @@ from sculpt import checks
 from sculpt.field.field import Field
 from sculpt.field.lattice import CELLS, STORED, Key, Part, box_of
 from sculpt.field.revision import Revision
+from sculpt.field.sparse import Sparse
 from sculpt.history.codec import check_size, compress, pack_json, parsing, unpack_json
 from sculpt.history.samples import (
     check_chunk,
@@ -34,7 +35,7 @@ _LENGTH = struct.Struct("<I")
 def pack(revision: Revision) -> Iterator[bytes]:
     """A downloaded revision, as packets of a few megabytes."""
     tiles = ((key, samples) for key, samples in revision.tiles.items() if isinstance(samples, np.ndarray))
-    parts = ((part, samples) for part, samples in revision.parts if isinstance(samples, np.ndarray))
+    parts = ((part, kept.samples()) for part, kept in revision.parts if isinstance(kept, Sparse))
     records: Iterator[tuple[list[Any], bytes]] = chain(
         ((["column", *column, floor], b"") for column, floor in revision.columns.items()),
         ((["tile", cx, cz], pack_tile(samples)) for (cx, _, cz), samples in tiles),
@@ -109,4 +110,4 @@ def _add(field: Field, piece: Revision, tiles: dict[Key, bytes], kind: str, valu
     part, nbytes = Part(key, key[1] * CELLS - 1, x, y, z, nx, ny, nz), 4 * nx * ny * nz
     samples = np.frombuffer(zstandard.decompress(check_size(blob, max(nbytes, 1), nbytes)), np.float32)
     check_distances(field.lattice, box_of(part), samples.reshape(ny, nz, nx))
-    piece.parts.append((part, samples))
+    piece.parts.append((part, Sparse(samples)))
