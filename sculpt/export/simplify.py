@@ -2,7 +2,7 @@
 
 Plain ground is thinned first, which is quick and needs no check. manifold3d takes the rest, but it limits only the
 error of each collapse, and drops whatever is thinner than its tolerance. So each shell is collapsed alone, and the
-distance between old and new is checked both ways. Where that fails, the next attempt holds on to the triangles there.
+distance between old and new is checked both ways. Where that fails, the next attempt pins the triangles there.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ from sculpt.geometry.walls import Fence, walls_of
 
 BYTES_A_TRIANGLE = 900
 """Of memory, at the peak."""
-_TOLERANCES = (0.7, 0.7, 0.5, 0.25, 0.05)
+_TOLERANCES = (0.7, 0.7, 0.7, 0.7, 0.35, 0.05)
 """Of each attempt, as a multiple of the bound. Higher ones leave so much to hold that they save no triangles."""
 _REACH = 0.85
 """The part of the bound that checked points may use, which leaves the rest for the places between them."""
@@ -69,14 +69,15 @@ def _collapsed(
     flatten: Callable[[Solid], Solid],
 ) -> Solid:
     """One shell: the first attempt that keeps within the bound, or else `near` itself."""
+    pinned = np.zeros_like(held)
     for attempt, tolerance in enumerate(_TOLERANCES):
         job.progress(1 - 0.5**attempt)
-        fewer = flatten(near.collapsed(tolerance * bound, held))
+        fewer = flatten(near.collapsed(tolerance * bound, held, pinned))
         if not len(fewer.triangles):
             continue
         if not len(far := strays(true, near, fewer, spacing, _REACH * bound)):
             return fewer
-        held = held | beside(near, far, max(spacing * 1.5**attempt, bound))
+        pinned |= beside(near, far, max(spacing * 1.5**attempt, bound))
     return near
 
 

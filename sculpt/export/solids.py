@@ -1,17 +1,16 @@
 """Closed meshes as manifold3d sees them: collapsing their edges, and finding the points that lie far from them."""
 
-import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.linalg import norm
 
-from sculpt.geometry.parts import unit
+from sculpt.formats.spool import lots
 
 GROUND = 0
 _LABELS = 6
-_AROUND = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
@@ -26,26 +25,46 @@ class Solid:
         used, triangles = np.unique(self.triangles[chosen], return_inverse=True)
         return Solid(self.vertices[used], triangles.reshape(-1, 3).astype(np.int32), self.labels[chosen])
 
-    def collapsed(self, tolerance: float, held: np.ndarray) -> "Solid":
-        """Each `held` triangle has a face id of its own, which saves all but the smallest and the thinnest."""
-        ids = self.labels + _LABELS * held * np.arange(1, len(self.labels) + 1)
-        mesh = self._manifold(face_id=ids.astype("u8")).simplify(tolerance).to_mesh64()
-        vertices = np.roll(mesh.vert_properties, -1, axis=1).astype(np.float32)
-        return Solid(vertices, np.array(mesh.tri_verts, np.int32), (np.array(mesh.face_id) % _LABELS).astype(np.uint8))
+    def collapsed(self, tolerance: float, held: np.ndarray, pinned: np.ndarray) -> "Solid":
+        """Each `held` triangle has a face id of its own, which saves all but the smallest and the thinnest.
 
-    def apart(self, points: np.ndarray, normals: np.ndarray, reach: float) -> np.ndarray:
+        To save those too, the vertices within `pinned` triangles are strewn far overhead meanwhile.
+        """
+        ids = self.labels + _LABELS * (held | pinned) * np.arange(1, len(self.labels) + 1)
+        is_inner = np.bincount(self.triangles[~pinned].ravel(), minlength=len(self.vertices)) == 0
+        lent, far = self.vertices.astype(np.float64), 1000 * (float(abs(self.vertices).max()) + tolerance)
+        lent[is_inner] = strewn = far * np.random.default_rng(0).uniform(1, 2, (is_inner.sum(), 3))
+        mesh = replace(self, vertices=lent)._manifold(face_id=ids.astype("u8")).simplify(tolerance).to_mesh64()
+        vertices = np.roll(mesh.vert_properties, -1, axis=1)
+        if (is_away := vertices[:, 1] > far / 2).any():
+            vertices[is_away] = self.vertices[is_inner][_tree(strewn).query(vertices[is_away])[1]]
+        labels = (np.array(mesh.face_id) % _LABELS).astype(np.uint8)
+        return Solid(vertices.astype(np.float32), np.array(mesh.tri_verts, np.int32), labels)
+
+    def unproved(self, points: np.ndarray, normals: np.ndarray, reach: float) -> np.ndarray:
         """Leaves out the points that are surely within `reach` of its surface: that parts two probes round them."""
         points, normals = points.astype(np.float64), normals.astype(np.float64)
         outside = self._winding(points + reach * normals)
-        # Nearer probes find thin walls, and those in other directions find sharp edges.
-        along = [(-depth, 0) for depth in (1, 0.3, 0.03, 0.003)]
-        around = [(0, depth * way) for depth in (1, 0.5, 0.1, 0.01, 0.001) for way in unit(_AROUND)]
-        for depth, offset in [*along, *around]:
-            if not len(points):
-                break
-            is_open = self._winding(points + reach * (depth * normals + offset)) == outside
-            points, normals, outside = points[is_open], normals[is_open], outside[is_open]
+        for depth in (1, 0.1):  # The nearer one finds thin walls.
+            if len(points):
+                is_open = self._winding(points - reach * depth * normals) == outside
+                points, normals, outside = points[is_open], normals[is_open], outside[is_open]
         return points
+
+    def beyond(self, points: np.ndarray, reach: float) -> np.ndarray:
+        """Those that are over `reach` from every triangle. It is exact, and far slower than probing."""
+        from trimesh.triangles import closest_point
+
+        corners, is_near = self.vertices[self.triangles].astype(np.float64), np.zeros(len(points), bool)
+        middles = corners.mean(axis=1)
+        found = _tree(points).query_ball_point(middles, reach + norm(corners - middles[:, None], axis=2).max(axis=1))
+        pairs = np.concatenate([[], *found]).astype(int), np.arange(len(found)).repeat(list(map(len, found)))
+        for point, face in zip(*map(lots, pairs), strict=True):
+            with np.errstate(all="ignore"):  # A face with no area has no nearest point, but its neighbours do.
+                is_near[point[norm(closest_point(corners[face], points[point]) - points[point], axis=1) <= reach]] = (
+                    True
+                )
+        return points[~is_near]
 
     def _winding(self, points: np.ndarray) -> np.ndarray:
         return np.array(self._probed.winding_number(_turned(points)), int)
@@ -58,6 +77,12 @@ class Solid:
         from manifold3d import Manifold, Mesh64
 
         return Manifold(Mesh64(_turned(self.vertices), self.triangles.astype("u8"), **options))
+
+
+def _tree(points: np.ndarray) -> Any:
+    from scipy.spatial import KDTree
+
+    return KDTree(points)
 
 
 def _turned(points: np.ndarray) -> np.ndarray:

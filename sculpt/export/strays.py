@@ -12,7 +12,7 @@ from sculpt.geometry.triangles import first_equal
 
 
 def strays(true: Solid, near: Solid, fewer: Solid, spacing: float, reach: float) -> np.ndarray:
-    """Points of `true` and of `fewer` that are over `reach` from the other.
+    """Points of `true` and of `fewer` that are over `reach` from the other, or in a new triangle with no area.
 
     The ground of `near` lies within that of the true ground, straight above or below it. `spacing` is the widest cell.
     """
@@ -21,9 +21,22 @@ def strays(true: Solid, near: Solid, fewer: Solid, spacing: float, reach: float)
     shape, (x, z), first, last = _from_above(true.vertices, near.vertices, lost, spacing)
     doubtful = true.only(covered(shape, first, last)[z, x][true.triangles[:, 0]] | (true.labels != GROUND))
     new = fewer.only(is_new)
-    found = [fewer.apart(*some, reach) for some in _samples(doubtful, 0)]
-    found += [true.apart(*some, reach) for some in _samples(new, len(doubtful.triangles) - len(new.triangles))]
-    return np.concatenate(found)
+    left_behind = _apart(fewer, _samples(doubtful, 0), spacing, reach)
+    gone_astray = _apart(true, _samples(new, len(doubtful.triangles) - len(new.triangles)), spacing, reach)
+    return np.concatenate([left_behind, gone_astray, _slivers(new)])
+
+
+def _apart(solid: Solid, samples: Iterator[tuple[np.ndarray, np.ndarray]], spacing: float, reach: float) -> np.ndarray:
+    points = np.concatenate([solid.unproved(*some, reach) for some in samples])
+    return solid.only(beside(solid, points, max(spacing, reach))).beyond(points, reach) if len(points) else points
+
+
+def _slivers(solid: Solid) -> np.ndarray:
+    """The corners of triangles so thin that rounding them to Float32, at any scale, could leave a line."""
+    corners = solid.vertices[solid.triangles].astype(np.float64)
+    longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+    rounding = 4 * np.finfo(np.float32).eps * abs(solid.vertices).max(initial=0)
+    return corners[np.linalg.norm(crossed(corners), axis=1) <= rounding * longest].reshape(-1, 3)
 
 
 def _unshared(one: Solid, other: Solid) -> tuple[np.ndarray, np.ndarray]:

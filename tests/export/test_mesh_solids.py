@@ -111,6 +111,26 @@ def test_a_simplified_mesh_is_within_its_bound_both_ways(awkward, tmp_path, boun
         assert np.isin(found.vertices[unpaired_edges(found)][..., ::2], (0, 69, 59)).any(axis=2).all()
 
 
+def test_fins_between_tunnels_cost_triangles_only_where_they_stand(tmp_path):
+    world, rng = World.generate((65, 65), seed=0), np.random.default_rng(0)
+    for _ in range(6):
+        world.apply(Carve(rng.uniform(3, 9)), world.drape(rng.uniform(0, 64, (3, 2)), rng.uniform(-6, 2)))
+    found, full = read(world.export(tmp_path / "a.ply", closed=True, max_error=0.6).files[0]), world.mesh(closed=True)
+    assert len(found.triangles) < 0.2 * len(full.triangles) and not len(unpaired_edges(found))
+    assert max(farthest(found, full), farthest(full, found)) <= 0.6
+
+
+def test_simplifying_flat_faces_leaves_no_triangle_without_area(tmp_path):
+    world = World.from_heights(np.zeros((60, 70)), 0.7)
+    world.apply(Carve(4, shape="box"), [(7, -1, 7), (35, -1, 28)])
+    world.apply(Carve(3, shape="cylinder"), [(30, -2, 7), (7, -2, 35)])
+    world.apply(Add(3, shape="box"), [(14, 1, 35), (42, 1, 14)])
+    for bound in (0.03, 0.3):
+        found = read(world.export(tmp_path / "a.ply", closed=True, max_error=bound).files[0])
+        a, b, c = found.vertices[found.triangles].astype(float).swapaxes(0, 1)
+        assert np.linalg.norm(np.cross(b - a, c - a), axis=1).min() > 1e-6
+
+
 def terraces(shape):
     return np.floor(rolling(shape) / 4) * 9
 
