@@ -57,6 +57,9 @@ class Course:
         share = (np.arange(len(span)) - (np.cumsum(counts) - counts)[span]) / counts[span]
         self.stations = np.rint(_spline(places, span, share[:, None]) * 256) / 256
         self.on_world = np.clip(self.stations, 0, (lattice.cols - 1, lattice.rows - 1))
+        margin = 1.2 * self.reach + 1
+        self.bounds = self.stations.min(axis=0) - margin, self.stations.max(axis=0) + margin
+        """Two courses whose bounds are apart cannot meet."""
         steps = np.linalg.norm(np.diff(self.stations, axis=0), axis=1)
         self.along = np.append(0, np.cumsum(steps)) * cell
         at_points = self.along[np.append(0, np.cumsum(counts)).astype(int)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -34,30 +33,36 @@ class Junctions:
     """Remembers where courses meet, which depends only on their points."""
 
     def __init__(self) -> None:
-        self._known: dict[type, dict[_Pair, _Meeting | None]] = {}
+        self._known: dict[type, tuple[set[Course], dict[_Pair, _Meeting]]] = {}
 
     def join(self, courses: list[Course]) -> None:
         """Changes the `levels` of fitted courses of one kind."""
         if (kind := type(courses[0].feature)) is River:
-            _join_rivers(courses, self._meetings(kind, list(combinations(courses, 2)), _confluence))
+            _join_rivers(courses, self._meetings(courses, _confluence))
         elif kind is Road:
-            _join_roads(courses, self._meetings(kind, list(combinations_with_replacement(courses, 2)), _crossing))
+            _join_roads(courses, self._meetings(courses, _crossing))
 
     def _meetings(
-        self, kind: type, pairs: list[_Pair], find: Callable[[Course, Course], _Meeting | None]
+        self, courses: list[Course], find: Callable[[Course, Course], _Meeting | None]
     ) -> dict[_Pair, _Meeting]:
-        known = self._known.get(kind, {})
-        found = self._known[kind] = {pair: known[pair] if pair in known else find(*pair) for pair in pairs}
-        return {pair: met for pair, met in found.items() if met and len(met.first)}
+        """Looks only at the new courses, and at those whose boxes overlap theirs."""
+        kind, present = type(courses[0].feature), set(courses)
+        seen, known = self._known.get(kind, (set(), {}))
+        meetings = {pair: met for pair, met in known.items() if present.issuperset(pair)}
+        low, high = np.array([course.bounds for course in courses]).swapaxes(0, 1)
+        for new in (number for number, course in enumerate(courses) if course not in seen):
+            for other in np.flatnonzero(((low <= high[new]) & (high >= low[new])).all(axis=1)).tolist():
+                a, b = courses[min(new, other)], courses[max(new, other)]
+                if (other >= new or courses[other] in seen) and (met := find(a, b)) and len(met.first):
+                    meetings[a, b] = met
+        self._known[kind] = present, meetings
+        return meetings
 
 
-def _nearest(a: Course, b: Course, within: float) -> _Meeting | None:
+def _nearest(a: Course, b: Course, within: float) -> _Meeting:
     """Each station of the first that is that near to the second, with the nearest there."""
     from scipy.spatial import cKDTree
 
-    low, high = (np.array([pick(c.stations, axis=0) for c in (a, b)]) for pick in (np.min, np.max))
-    if (low.max(axis=0) > high.min(axis=0) + within).any():
-        return None
     in_b = cKDTree(b.stations).query(a.stations, distance_upper_bound=within)[1]
     in_a = np.flatnonzero(in_b < len(b.stations))
     return _Meeting(in_a, in_b[in_a])
@@ -70,8 +75,9 @@ def _touching(a: Course, b: Course) -> float:
 
 def _confluence(a: Course, b: Course) -> _Meeting | None:
     """The stations that are one another's nearest, where the two channels touch."""
-    if not (there := _nearest(a, b, _touching(a, b))) or not (back := _nearest(b, a, _touching(a, b))):
+    if a is b:
         return None
+    there, back = _nearest(a, b, _touching(a, b)), _nearest(b, a, _touching(a, b))
     is_mutual = back.second[np.searchsorted(back.first, there.second)] == there.first
     return _Meeting(there.first[is_mutual], there.second[is_mutual])
 
@@ -101,7 +107,7 @@ def _join_rivers(rivers: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
         river.levels = beds[river] + depths[river]
 
 
-def _crossing(a: Course, b: Course) -> _Meeting | None:
+def _crossing(a: Course, b: Course) -> _Meeting:
     """The stations where one road's shoulder lies on the other, or where a road comes back onto itself."""
     from scipy.spatial import cKDTree
 
@@ -112,8 +118,7 @@ def _crossing(a: Course, b: Course) -> _Meeting | None:
         pairs = own[is_back], others[own, rank][is_back]
     else:
         within = max(a.half + b.reach, b.half + a.reach)
-        if not (there := _nearest(a, b, within)) or not (back := _nearest(b, a, within)):
-            return None
+        there, back = _nearest(a, b, within), _nearest(b, a, within)
         pairs = np.append(there.first, back.second), np.append(there.second, back.first)
     i, j = np.unique(pairs, axis=1)
     cells = np.linalg.norm(a.stations[i] - b.stations[j], axis=1)
