@@ -66,16 +66,24 @@ class Fractions(Scaled):
 
 
 @dataclass(frozen=True)
-class Packed(Scaled):
-    """One 24-bit number in red, green and blue, as web map tiles have it."""
+class Packed:
+    """One 24-bit number in red, green and blue, as web map tiles have it. Float32 holds any such exactly."""
+
+    zero: int
+    per_metre: int
 
     def metres(self, channels: np.ndarray) -> np.ndarray:
-        red, green, blue = channels
-        return super().metres((red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue)[None])
+        values = channels[0].astype(np.float32)
+        for digit in channels[1:]:
+            values *= 256
+            values += digit
+        values -= self.zero
+        values /= self.per_metre
+        return values
 
 
-Encoding = Codes | Scaled
-TILE_ENCODINGS = {"terrarium": Packed(1 / 256, -32768), "terrain-rgb": Packed(0.1, -10000)}
+Encoding = Codes | Scaled | Packed
+TILE_ENCODINGS = {"terrarium": Packed(32768 * 256, 256), "terrain-rgb": Packed(100_000, 10)}
 
 
 def _grey(channels: np.ndarray) -> np.ndarray:

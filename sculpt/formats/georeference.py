@@ -3,6 +3,8 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -32,13 +34,14 @@ class Georeference:
         lon, lat = checks.number("lon", lon, -360, 360), checks.number("lat", lat, -90, 90)
         radius, _ = _ellipsoid(self.crs)
         # WGS 84 means nothing on the Moon or Mars.
-        degrees = "EPSG:4326" if math.isclose(radius, _EARTH_RADIUS, rel_tol=0.01) else _own_degrees(self.crs)
+        is_earth = math.isclose(radius, _EARTH_RADIUS, rel_tol=0.01)
+        degrees = CRS.from_epsg(4326).to_wkt() if is_earth else _own_degrees(self.crs)
         east, north = _transform(degrees, self.crs, np.array([[lon], [lat]]))[:, 0]
         if not math.isfinite(east + north):
             raise SculptError(
                 f"lon {lon:g}, lat {lat:g} is outside the file's map projection; give the longitude first"
             )
-        crs = CRS.from_wkt(self.crs)
+        crs = _parsed(self.crs)
         if crs.is_geographic:
             east = self.centre_east + math.remainder(east - self.centre_east, math.tau / crs.units_factor[1])
         matrix = np.reshape(self.to_crs, (2, 3))
@@ -86,13 +89,20 @@ def _own_degrees(crs: str) -> str:
     return "+proj=longlat +a={!r} +f={!r}".format(*_ellipsoid(crs))
 
 
+@lru_cache(maxsize=16)
+def _parsed(crs: str) -> Any:
+    from rasterio.crs import CRS
+
+    return (CRS.from_proj4 if crs.startswith("+") else CRS.from_wkt)(crs)
+
+
 def _transform(source: str, target: str, points: np.ndarray) -> np.ndarray:
     """Points of shape (2, n) in another coordinate system, with NaN where it does not reach."""
     from rasterio._err import CPLE_BaseError
     from rasterio.warp import transform
 
     try:
-        result = np.array(transform(source, target, *points))
+        result = np.array(transform(_parsed(source), _parsed(target), *points))
     except CPLE_BaseError:
         return np.full(points.shape, np.nan)
     return np.where(np.isfinite(result), result, np.nan)
