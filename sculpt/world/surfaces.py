@@ -115,7 +115,7 @@ class Surfaces(Base):
 
     @property
     def quality(self) -> str:
-        """Of drawing: "low", "medium" or "high"; or "auto", which is high but for `draw` on a software device."""
+        """Of drawing: "low", "medium", "high" or "auto", which is high but for `draw` and `remesh` in software."""
         return self._open().quality
 
     @quality.setter
