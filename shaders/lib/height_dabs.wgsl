@@ -1,5 +1,5 @@
 // Pointwise dabs on heights. Each has its own settings, so that a replay can batch many strokes.
-// For the quad whose first sample is `at`, the including file defines
+// The including file defines `fn reach_of(dab: i32) -> f32`. For the quad whose first sample is `at`, it defines
 // `fn weight_of(brush: Brush, dab: Dab, at: vec3i) -> vec4f`, and the metres that it moves at full weight:
 // `fn change(brush: Brush, dab: Dab, heights: vec4f, at: vec3i) -> vec4f`.
 #include "lib/ground_mask.wgsl"
@@ -48,9 +48,26 @@ fn dabs_near(at: vec3i, first: i32) -> u32 {
     return near;
 }
 
-// Four quads at a time, since reading a dab costs more than applying it to one.
-fn apply_dabs(row: Row, first: i32, last: i32) {
-    var quad = first;
+// The quads that some dab may reach. A replay's many dabs are sure to reach them all.
+fn reached_by_any(row: Row) -> vec2i {
+    var span = vec2i(STORED, 0);
+    var i = 0;
+    loop {
+        let own = reached(row, dabs[i], reach_of(i));
+        span = vec2i(min(span.x, own.x), max(span.y, own.y));
+        continuing {
+            i++;
+            break if i >= dab_count(row.at) || this_pass.count > MOST_IN_BATCH;
+        }
+    }
+    return select(span, vec2i(0, STORED), this_pass.count > MOST_IN_BATCH);
+}
+
+// Four quads at a time, held in registers, since reading a dab costs more than applying it to one.
+fn apply_dabs(row: Row, first: i32, end: i32) {
+    let span = reached_by_any(row);
+    let last = min(span.y, end);
+    var quad = max(span.x, first);
     loop {
         let at = row.at + vec3i(4 * quad, 0, 0);
         let a = load(row, quad, last);

@@ -35,30 +35,26 @@ fn apply(quad: vec4f, at: vec3i, dab: Dab) -> vec4f {
     return select(quad, joined, in_reach(squared, this_pass.reach) & is_touched(dab, at));
 }
 
+// One dab is taken along the whole row before the next, since reading it costs as much as applying it to a quad.
+var<private> current: Dab;
+
 fn rewrite_quad(row: Row, quad: i32) -> vec4f {
-    let at = row.at + vec3i(4 * quad, 0, 0);
     let found = as_found(row, quad);
-    var value = found[0];
-    var i = 0;
-    loop {
-        if ACCUMULATE {
-            value = apply(value, at, dabs[i]);
-        } else {
-            value = farthest(found[1], value, apply(found[1], at, dabs[i]));
-        }
-        continuing {
-            i++;
-            break if i >= dab_count(at);
-        }
-    }
+    let offered = apply(found[1], row.at + vec3i(4 * quad, 0, 0), current);
+    let value = select(farthest(found[1], found[0], offered), offered, ACCUMULATE);
     put_back(row, quad, found[0], value);
     return value;
 }
 
-fn reach_of(dab: i32) -> f32 {
-    return this_pass.reach;
-}
-
 fn apply_dabs(row: Row, first: i32, last: i32) {
-    rewrite(row, first, last);
+    var i = 0;
+    loop {
+        current = dabs[i];
+        let span = reached(row, current, this_pass.reach);
+        rewrite(row, max(span.x, first), min(span.y, last));
+        continuing {
+            i++;
+            break if i >= dab_count(row.at);
+        }
+    }
 }
