@@ -1,10 +1,13 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 import sculpt
 from sculpt.gpu import device
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with Ctrl-C ignored.
 
 
 @pytest.fixture(scope="session")

@@ -77,7 +77,7 @@ def _collapsed(
             continue
         if not len(far := strays(true, near, fewer, spacing, _REACH * bound)):
             return fewer
-        pinned |= beside(near, far, max(spacing * 1.5**attempt, bound))
+        pinned |= beside(near, far, spacing * 1.5**attempt)
     return near
 
 

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.linalg import norm
 
-from sculpt.formats.spool import lots
+from sculpt.field.queries import groups
 
 GROUND = 0
 _LABELS = 6
+_PAIRS = 16384
+"""About as many points and faces as are compared at a time."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,18 @@ class Solid:
         """Those that are over `reach` from every triangle. It is exact, and far slower than probing."""
         from trimesh.triangles import closest_point
 
+        points = points[_tree(self.vertices).query(points, distance_upper_bound=reach)[0] > reach]
         corners, is_near = self.vertices[self.triangles].astype(np.float64), np.zeros(len(points), bool)
-        middles = corners.mean(axis=1)
-        found = _tree(points).query_ball_point(middles, reach + norm(corners - middles[:, None], axis=2).max(axis=1))
-        pairs = np.concatenate([[], *found]).astype(int), np.arange(len(found)).repeat(list(map(len, found)))
-        for point, face in zip(*map(lots, pairs), strict=True):
+        middles, tree = corners.mean(axis=1), _tree(points)
+        radii = reach + norm(corners - middles[:, None], axis=2).max(axis=1)
+        counts = tree.query_ball_point(middles, radii, return_length=True)
+        faces = np.flatnonzero(counts)
+        for _, some in groups(counts[faces].cumsum() // _PAIRS, faces):
+            point, face = np.concatenate(tree.query_ball_point(middles[some], radii[some])), some.repeat(counts[some])
+            point, face = point[~is_near[point]], face[~is_near[point]]
             with np.errstate(all="ignore"):  # A face with no area has no nearest point, but its neighbours do.
-                is_near[point[norm(closest_point(corners[face], points[point]) - points[point], axis=1) <= reach]] = (
-                    True
-                )
+                gaps = norm(closest_point(corners[face], points[point]) - points[point], axis=1)
+            is_near[point[gaps <= reach]] = True
         return points[~is_near]
 
     def _winding(self, points: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ class Course:
         self.on_world = np.clip(self.stations, 0, (lattice.cols - 1, lattice.rows - 1))
         margin = 1.2 * self.reach + 1
         self.bounds = self.stations.min(axis=0) - margin, self.stations.max(axis=0) + margin
-        """Two courses whose bounds are apart cannot meet."""
+        """Two courses whose bounds are apart cannot meet: two margins cover the distances that `junctions` searches."""
         steps = np.linalg.norm(np.diff(self.stations, axis=0), axis=1)
         self.along = np.append(0, np.cumsum(steps)) * cell
         at_points = self.along[np.append(0, np.cumsum(counts)).astype(int)]

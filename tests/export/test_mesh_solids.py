@@ -1,6 +1,7 @@
 """Printing and simplifying."""
 
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 
 from sculpt import Add, Carve, World
 from sculpt.export import bands
+from sculpt.export.simplify import BYTES_A_TRIANGLE
 from tests.export.mesh_files import cave_world, read
 from tests.meshes import corners, unpaired_edges, volume
 from tests.worlds import rolling
@@ -111,13 +113,31 @@ def test_a_simplified_mesh_is_within_its_bound_both_ways(awkward, tmp_path, boun
         assert np.isin(found.vertices[unpaired_edges(found)][..., ::2], (0, 69, 59)).any(axis=2).all()
 
 
-def test_fins_between_tunnels_cost_triangles_only_where_they_stand(tmp_path):
+def tunnelled():
     world, rng = World.generate((65, 65), seed=0), np.random.default_rng(0)
     for _ in range(6):
         world.apply(Carve(rng.uniform(3, 9)), world.drape(rng.uniform(0, 64, (3, 2)), rng.uniform(-6, 2)))
-    found, full = read(world.export(tmp_path / "a.ply", closed=True, max_error=0.6).files[0]), world.mesh(closed=True)
+    return world
+
+
+@pytest.mark.parametrize("bound", [0.6, 8])
+def test_fins_between_tunnels_cost_triangles_only_where_they_stand(tmp_path, bound):
+    world = tunnelled()
+    found, full = read(world.export(tmp_path / "a.ply", closed=True, max_error=bound).files[0]), world.mesh(closed=True)
     assert len(found.triangles) < 0.2 * len(full.triangles) and not len(unpaired_edges(found))
-    assert max(farthest(found, full), farthest(full, found)) <= 0.6
+    assert max(farthest(found, full), farthest(full, found)) <= bound
+
+
+def test_a_coarse_bound_keeps_to_the_memory_that_was_checked_for(tmp_path):
+    world = tunnelled()
+    world.export(tmp_path / "a.ply", closed=True, max_error=2)  # So that importing libraries is not counted.
+    tracemalloc.start()
+    try:
+        world.export(tmp_path / "a.ply", closed=True, max_error=12)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < BYTES_A_TRIANGLE * len(world.mesh(closed=True).triangles)
 
 
 def test_simplifying_flat_faces_leaves_no_triangle_without_area(tmp_path):
