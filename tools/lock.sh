@@ -15,7 +15,7 @@ import tomllib
 print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"], sep="\n")')
 
 compile() {
-    uv pip compile pyproject.toml - --quiet --universal --python-version 3.11 --no-annotate \
+    uv pip compile pyproject.toml - --quiet --universal --python-version 3.15 --no-annotate \
         --custom-compile-command tools/lock.sh "$@" <<<"$backend"
 }
 

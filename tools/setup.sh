@@ -33,10 +33,10 @@ apt_install() {
 
 create_venv() {
     local python=${PYTHON:-python3} version
-    local advice="Install Python 3.11 or newer, or set PYTHON to the path of one."
+    local advice="Install Python 3.15 or newer, or set PYTHON to the path of one."
     have "$python" || fail "$python was not found. $advice"
     version=$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || fail "$python is $version. $advice"
+    "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))' || fail "$python is $version. $advice"
     "$python" -c 'import ensurepip' 2>/dev/null ||
         apt_install "Python cannot make virtual environments" "python$version-venv"
     say "creating .venv with Python $version"

@@ -3,6 +3,7 @@ import warnings
 
 import numpy as np
 import pytest
+from skimage.morphology import reconstruction
 from scipy import ndimage
 from scipy.spatial import cKDTree
 
@@ -96,14 +97,14 @@ def test_hollows_fill_as_a_heap_fills_them_and_all_land_drains(name, sea_level):
     assert all((np.diff(river[:, 1]) <= 0).all() for river in layers.value("rivers"))
 
 
-def test_real_lakes_equal_pyflwdirs(data):
-    from pyflwdir.dem import fill_depressions
-
+def test_real_lakes_equal_scikit_images(data):
     with warnings.catch_warnings(action="ignore", category=SculptWarning):
-        # Whole metres, as pyflwdir rounds in adding a depth to the ground. They also make thousands of flats.
+        # Whole metres make thousands of flats.
         heights = np.rint(World.from_file(data / "hgt/N44W072.hgt").heights())
     layers = drained(World.from_heights(heights, 64.0))
-    np.testing.assert_array_equal(layers.value("filled"), fill_depressions(heights)[0])
+    flooded = heights.copy()
+    flooded[1:-1, 1:-1] = heights.max()
+    np.testing.assert_array_equal(layers.value("filled"), reconstruction(flooded, heights, "erosion"))
     assert (layers.value("filled") > heights).mean() > 0.02
     assert_drains(layers, heights, None)
 
