@@ -99,6 +99,14 @@ install_gltf_validator() {
     echo "$package" >>"$ledger"
 }
 
+# mypy reads the types of the oldest numpy that we allow. Given the overloads of 2.6, it runs for over ten minutes.
+install_numpy_types() {
+    local package=numpy==2.5.5
+    recorded "$package" && return
+    pip_install --no-deps --upgrade --target .venv/numpy-types "$package" || fail "pip could not install $package."
+    echo "$package" >>"$ledger"
+}
+
 case ${1:-} in
     run) lock=requirements.lock project=. ;;
     test) lock=requirements-dev.lock project='.[dev]' ;;
@@ -116,4 +124,4 @@ if [[ $(uname) == Linux ]]; then
     install_vulkan
     [[ $1 == run ]] || { have Xvfb && have xdotool; } || apt_install "Xvfb or xdotool was not found" xvfb xauth xdotool
 fi
-[[ $1 == run ]] || install_gltf_validator
+[[ $1 == run ]] || { install_gltf_validator; install_numpy_types; }

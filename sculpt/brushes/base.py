@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, cast, get_type_hints
+from typing import Annotated, Any, ClassVar, NamedTuple, cast, get_type_hints
 
 from sculpt import checks
 from sculpt.brushes.effort import PASS, in_proportion
@@ -14,9 +14,7 @@ from sculpt.errors import SculptError
 from sculpt.field.lattice import Lattice
 from sculpt.geometry.box import Box
 from sculpt.gpu.layout import Struct, Type, f32, u32
-
-if TYPE_CHECKING:
-    from sculpt.brushes.passes import Passes
+lazy from sculpt.brushes.passes import Passes
 
 Check = Callable[[str, Any], Any]
 
@@ -159,11 +157,11 @@ class Brush:
     def placer(self, cell_size: float, limits: Box) -> Placer:
         return Placer(self.reach(cell_size), limits, self.is_swept)
 
-    def started(self, first: Site) -> "Brush":
+    def started(self, first: Site) -> Brush:
         """The brush with any setting that depends on the terrain at a stroke's first point filled in."""
         return self
 
-    def paint(self, passes: "Passes", dabs: list[Dab]) -> None:
+    def paint(self, passes: Passes, dabs: list[Dab]) -> None:
         raise NotImplementedError
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Annotated
 
 import numpy as np
+lazy from scipy import ndimage
 
 from sculpt import checks
 from sculpt.brushes.base import Brush, Laid, Length, Seed, Share, optional
@@ -141,8 +142,6 @@ def _erode(
 
 def _exposure(tops: np.ndarray, ceilings: np.ndarray) -> np.ndarray:
     """Zero on and beside overhangs, which as heights look like cliffs and would be torn down. One away from them."""
-    from scipy import ndimage
-
     overhangs = ceilings > ndimage.minimum_filter(tops, 2 * _SHELTER + 1)
     near = ndimage.maximum_filter(overhangs, 2 * _SHELTER + 1)
     return np.maximum(1 - 1.25 * ndimage.uniform_filter(near.astype(np.float32), 2 * _SHELTER - 3), 0)
@@ -153,16 +152,12 @@ def _inland(is_surface: np.ndarray) -> np.ndarray:
 
     It rises to one away from there, or a ledge would be left along the shore.
     """
-    from scipy import ndimage
-
     near = ndimage.uniform_filter(is_surface.astype(np.float32), 2 * _SHORE + 1)
     return np.maximum(1 - 2 * near, 0) ** 2 * ~is_surface
 
 
 def _lowest_tops(ceilings: np.ndarray) -> np.ndarray:
     """Those that leave every cave its roof and walls."""
-    from scipy import ndimage
-
     return ndimage.maximum_filter(ceilings, 2 * _ROOF + 1) + _ROOF
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import numpy as np
 import numpy.typing as npt
+lazy from PIL import Image as Pillow
 
 from sculpt import checks
 from sculpt.brushes.base import Loaded
@@ -54,8 +55,6 @@ Image = Annotated[Asset | PathLike | npt.ArrayLike | None, Loaded(_checked_image
 @lru_cache(2)
 def fitted(image: Asset, cells: float) -> np.ndarray:
     """The image filtered for a longer side that many cells long, so that it shows neither aliasing nor its pixels."""
-    from PIL import Image as Pillow
-
     pixels = image.array
     longer = max(pixels.shape)
     scale = min(math.ceil(cells), max(longer, _MOST_ENLARGED)) / longer

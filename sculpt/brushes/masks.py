@@ -16,7 +16,7 @@ from sculpt.geometry.asset import Asset
 from sculpt.gpu.context import Gpu
 from sculpt.gpu.layout import Struct, vec2f, vec2i, vec3f
 
-MASKS = Struct("Masks", heights=vec3f, slopes=vec3f, turn=vec2f, half=vec2f, pixels=vec2i)
+MASKS: Struct = Struct("Masks", heights=vec3f, slopes=vec3f, turn=vec2f, half=vec2f, pixels=vec2i)
 """See `lib/masks.wgsl` and `lib/image.wgsl`."""
 
 _FAR = 1e15

@@ -4,13 +4,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 
 @lru_cache(64)
 def _spread(fine: int, coarse: int) -> Any:
     """A [fine, coarse] matrix of quadratic B-splines, folded back at the ends. Rows sum alike, and so do columns."""
-    from scipy.sparse import csr_array
-
     edges = np.arange(fine + 1) * (coarse / fine)
     near = np.floor(edges[:-1]).astype(int)[:, None] + np.arange(-1, 3)
 
@@ -27,7 +26,7 @@ def coarsened(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Local means."""
     if shape == array.shape:
         return array
-    rows, cols = map(_spread, array.shape, shape)
+    rows, cols = map(_spread, array.shape, shape, strict=True)
     return (cols.T @ (rows.T @ array).T).T * np.float32(shape[0] * shape[1] / array.size)
 
 
@@ -35,5 +34,5 @@ def refined(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Smooth, and with the same mean."""
     if shape == array.shape:
         return array
-    rows, cols = map(_spread, shape, array.shape)
+    rows, cols = map(_spread, shape, array.shape, strict=True)
     return rows @ (cols @ array.T).T

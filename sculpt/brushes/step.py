@@ -49,7 +49,7 @@ class Step:
         numbers = sorted(checks.integer("each of repeats", number, 0, len(points) - 1) for number in numbers)
         self.fill(checked_brush(brush), points, tuple(numbers))
 
-    def fill(self, brush: Brush, path: tuple[tuple[float, ...], ...], repeats: tuple[int, ...]) -> "Step":
+    def fill(self, brush: Brush, path: tuple[tuple[float, ...], ...], repeats: tuple[int, ...]) -> Step:
         """Unchecked, for a stroke that has just used these values."""
         object.__setattr__(self, "brush", brush)
         object.__setattr__(self, "path", path)

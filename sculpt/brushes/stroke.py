@@ -52,7 +52,7 @@ class Stroke:
             self._painting.cancel()
             self._field.rest()
 
-    def __enter__(self) -> "Stroke":
+    def __enter__(self) -> Stroke:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:

@@ -28,7 +28,7 @@ class Report:
         self._timings = Timings()
         self._verbose = verbose
 
-    def __enter__(self) -> "Report":
+    def __enter__(self) -> Report:
         self._progress.start()
         return self
 

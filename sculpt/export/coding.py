@@ -20,7 +20,7 @@ class Coding:
     high: float
 
     @classmethod
-    def of(cls, job: Job, height_range: object = None) -> "Coding":
+    def of(cls, job: Job, height_range: object = None) -> Coding:
         """The caller's range, which must hold the terrain, or else the terrain's own."""
         # The shortest decimals that are the same Float32, so that people can type in the very numbers used.
         low, high = (float(str(np.float32(height))) for height in queries.height_range(job.field))

@@ -4,14 +4,11 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from sculpt.field.field import Field
 from sculpt.formats.georeference import Georeference
 from sculpt.render.display import Display
 from sculpt.render.scenery import Scenery
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,11 +34,11 @@ class Job:
     def scenery(self) -> Scenery:
         return self.display.scenery
 
-    def part(self, start: float, stop: float) -> "Job":
+    def part(self, start: float, stop: float) -> Job:
         """The same job, for work that is this stretch of the whole."""
         return dataclasses.replace(self, progress=lambda share: self.progress(start + share * (stop - start)))
 
-    def each(self, items: Sequence[T]) -> Iterator[tuple["Job", T]]:
+    def each[T](self, items: Sequence[T]) -> Iterator[tuple[Job, T]]:
         """Each item with an equal part of the job."""
         for number, item in enumerate(items):
             yield (part := self.part(number / len(items), (number + 1) / len(items))), item

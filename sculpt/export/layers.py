@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+lazy from PIL import Image
 
 from sculpt.errors import SculptError
 from sculpt.export.job import Exported, Job
@@ -51,8 +52,6 @@ def export_layer(job: Job, parameters: Parameters, name: str, path: PathLike) ->
 
 
 def _write_indexed(path: Path, numbers: np.ndarray, colours: np.ndarray) -> None:
-    from PIL import Image
-
     image = Image.fromarray(numbers)
     image.putpalette(colours[:, :3].tobytes())
     image.save(path, "PNG", bits=8)

@@ -36,7 +36,7 @@ class Layout:
     tiles: list[Tile]
 
     @classmethod
-    def of(cls, field: Field) -> "Layout":
+    def of(cls, field: Field) -> Layout:
         """The world's own."""
         sheet = Sheet.of(field)
         return cls(sheet, sheet.shape, (1, 1), [Tile(sheet, 0, 0, "")])

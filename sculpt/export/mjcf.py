@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
+lazy from manifold3d import Manifold, Mesh
 
 from sculpt.export.axes import AXES
 from sculpt.export.caves import sculpted_cells, straying_cells, surface_in
@@ -95,8 +96,6 @@ def _rock(job: Job, cells: Places) -> tuple[Triangles, np.ndarray]:
 
 def _slabs(rock: Triangles) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Its vertices and triangles; or, if it is tall, those of each overlapping layer that has some of the surface."""
-    from manifold3d import Manifold, Mesh
-
     heights = rock.vertices[:, 1]
     if heights.max() < _SIDE + 2 * _OVERLAP:
         yield rock.vertices, rock.triangles

@@ -50,7 +50,7 @@ def seen_from_above(mesher: Mesher, mesh: Triangles, texel: float, slack: float)
 
 def _ledges(field: Field, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """For the cells from one (x, z) to another, as [z, x]: where the topmost surface is steep, or jumps to another."""
-    lines = np.stack(np.meshgrid(*map(np.arange, first, last + 2)), axis=-1).astype(float)
+    lines = np.stack(np.meshgrid(*map(np.arange, first, last + 2, strict=True)), axis=-1).astype(float)
     top = queries.height_at(field, lines.reshape(-1, 2)).reshape(lines.shape[:2]) / field.lattice.cell_size
     across, down = (np.abs(np.diff(top, axis=axis)) <= _STEEPEST for axis in (1, 0))
     return ~(across[1:] & across[:-1] & down[:, 1:] & down[:, :-1])

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+lazy from PIL import Image
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -61,7 +62,7 @@ def _earlier_pyramid(folder: Path, deepest: int) -> list[Path]:
     try:
         record = json.loads((folder / _RECORD).read_bytes())
         own = [_RECORD, *map(str, range(min(record["maxzoom"], 32) + 1))] if record["generator"] == _GENERATOR else []
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
+    except FileNotFoundError, KeyError, TypeError, ValueError:
         own = []
     old = [folder / name for name in own if (folder / name).exists()]
     foreign = [folder / name for name in (_RECORD, *map(str, range(deepest + 1))) if name not in own]
@@ -78,8 +79,6 @@ def _earlier_pyramid(folder: Path, deepest: int) -> list[Path]:
 def _write_levels(
     job: Job, folder: Path, picture: Callable[[int, int], np.ndarray], deepest: int, threads: int
 ) -> list[str]:
-    from PIL import Image
-
     grid = job.scenery.layers.grid
     levels = {z: list(np.ndindex(*[-(-n // 2 ** (deepest - z)) for n in grid.tiles])) for z in range(deepest, -1, -1)}
     halves: dict[tuple[int, int, int], Image.Image] = {}

@@ -26,7 +26,7 @@ class Sheet:
     zs: np.ndarray
 
     @classmethod
-    def of(cls, field: Field) -> "Sheet":
+    def of(cls, field: Field) -> Sheet:
         """The world's own samples."""
         return cls(field, np.arange(field.lattice.cols), np.arange(field.lattice.rows))
 
@@ -34,7 +34,7 @@ class Sheet:
     def shape(self) -> tuple[int, int]:
         return len(self.zs), len(self.xs)
 
-    def bands(self, job: Job, backward: bool = False, unit: int = CELLS) -> Iterator["Sheet"]:
+    def bands(self, job: Job, backward: bool = False, unit: int = CELLS) -> Iterator[Sheet]:
         """From north to south, or the other way. Each band's own rows still run southward.
 
         Each covers a multiple of `unit` cells. Whole tiles are the quickest to read.
@@ -46,7 +46,7 @@ class Sheet:
         for _, (start, stop) in job.each(list(pairwise(edges))[:: -1 if backward else 1]):
             yield replace(self, zs=self.zs[start:stop])
 
-    def core(self) -> "Sheet":
+    def core(self) -> Sheet:
         """Without the rows and columns that only repeat the world's edge."""
         lattice = self.field.lattice
         xs, zs = (

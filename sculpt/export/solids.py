@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
+lazy from manifold3d import Manifold, Mesh64
+lazy from scipy.spatial import KDTree
+lazy from trimesh.triangles import closest_point
 
 from sculpt.field.queries import groups
 
@@ -22,12 +25,12 @@ class Solid:
     labels: np.ndarray
     """For each triangle: GROUND, 1 to 4 on the walls of `Fence.planes`, and 5 on the base."""
 
-    def only(self, chosen: np.ndarray) -> "Solid":
+    def only(self, chosen: np.ndarray) -> Solid:
         """Some of its triangles, with only the vertices that they use."""
         used, triangles = np.unique(self.triangles[chosen], return_inverse=True)
         return Solid(self.vertices[used], triangles.reshape(-1, 3).astype(np.int32), self.labels[chosen])
 
-    def collapsed(self, tolerance: float, held: np.ndarray, pinned: np.ndarray) -> "Solid":
+    def collapsed(self, tolerance: float, held: np.ndarray, pinned: np.ndarray) -> Solid:
         """Each `held` triangle has a face id of its own, which saves all but the smallest and the thinnest.
 
         To save those too, the vertices within `pinned` triangles are strewn far overhead meanwhile.
@@ -55,8 +58,6 @@ class Solid:
 
     def beyond(self, points: np.ndarray, reach: float) -> np.ndarray:
         """Those that are over `reach` from every triangle. It is exact, and far slower than probing."""
-        from trimesh.triangles import closest_point
-
         points = points[_tree(self.vertices).query(points, distance_upper_bound=reach)[0] > reach]
         corners, is_near = self.vertices[self.triangles].astype(np.float64), np.zeros(len(points), bool)
         middles, tree = corners.mean(axis=1), _tree(points)
@@ -79,14 +80,10 @@ class Solid:
         return self._manifold()
 
     def _manifold(self, **options: np.ndarray) -> Any:
-        from manifold3d import Manifold, Mesh64
-
         return Manifold(Mesh64(_turned(self.vertices), self.triangles.astype("u8"), **options))
 
 
 def _tree(points: np.ndarray) -> Any:
-    from scipy.spatial import KDTree
-
     return KDTree(points)
 
 

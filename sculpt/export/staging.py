@@ -80,7 +80,7 @@ def _unchanged(record: Path) -> list[Path]:
     """The files of a record that are still as it wrote them. A damaged record lists none."""
     try:
         digests = dict(json.loads(record.read_bytes()))
-    except (FileNotFoundError, TypeError, ValueError):
+    except FileNotFoundError, TypeError, ValueError:
         return []
     files = (file for file in record.parent.iterdir() if file.name in digests)
     return [file for file in files if file.is_file() and _digest(file) == digests[file.name]]

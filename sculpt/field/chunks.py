@@ -8,7 +8,7 @@ device while the chunk is hot, and on the host while it is cold.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +28,6 @@ from sculpt.gpu.context import Gpu
 from sculpt.gpu.memory import Buffer
 from sculpt.gpu.pool import Slot
 from sculpt.gpu.shelf import Item, Shelf
-
-T = TypeVar("T")
 
 SOLID_START = CHUNK_BYTES
 """Of the shared solid chunk in its page, after the shared air."""
@@ -95,7 +93,7 @@ class Chunks:
         self.shelf.release()
         self._patches.release()
 
-    def batches(
+    def batches[T](
         self, items: Iterable[T], key: Callable[[T], Any] = lambda item: item, most: int | None = None
     ) -> Iterator[list[T]]:
         """Consecutive runs of at most `most` items whose chunks fit the budget together. Releases before each."""

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,13 +19,11 @@ from sculpt.gpu.context import SMALL_BYTES, Gpu
 from sculpt.gpu.memory import DRAWABLE, Buffer
 from sculpt.gpu.pool import Slot
 
-Index = TypeVar("Index", int, np.ndarray)
-
 PAGE_TILES = 1024
 _TILES_AT_ONCE = 2 * SMALL_BYTES // TILE_BYTES
 
 
-def tile_place(nx: int, cx: Index, cz: Index) -> tuple[Index, Index]:
+def tile_place[Index: (int, np.ndarray)](nx: int, cx: Index, cz: Index) -> tuple[Index, Index]:
     """Each tile's page, and the index in it of the first sample that the tile stores."""
     page, index = divmod(cz * nx + cx, PAGE_TILES)
     return page, index * STORED**2
@@ -57,7 +54,7 @@ class Tiles:
         self.clock = 0
         self._measured = self.stamps - 1
 
-    def addresses(self, cx: Index, cz: Index) -> tuple[Index, Index]:
+    def addresses[Index: (int, np.ndarray)](self, cx: Index, cz: Index) -> tuple[Index, Index]:
         """The page of each tile, and the index in it of the tile's sample (0, 0)."""
         page, first = tile_place(self._lattice.nx, cx, cz)
         return page, first + STORED + 1

@@ -141,10 +141,10 @@ class Workspace:
         self.frame = frame(lattice, self.box)
         self.buffer = gpu.memory.scratch(label, self.box.samples * 4)
 
-    def twin(self, label: str) -> "Workspace":
+    def twin(self, label: str) -> Workspace:
         return Workspace(self.gpu, self.lattice, self.box, label)
 
-    def gather(self, transfer: AnyTransfer, kernel: Kernel = _GATHER, **bindings: Any) -> "Workspace":
+    def gather(self, transfer: AnyTransfer, kernel: Kernel = _GATHER, **bindings: Any) -> Workspace:
         """Reads the parts in. A kernel that includes `lib/gather.wgsl` can change the samples on the way."""
         transfer.run(self.gpu, kernel, frame=self.frame, work=self.buffer, **bindings)
         return self
@@ -166,7 +166,7 @@ class Workspace:
         nx, _, nz = self.box.size
         return self.gpu.read(self.buffer, np.float32, nx * nz).reshape(nz, nx)[box.within(self.box)]
 
-    def run(self, kernel: Kernel, threads: int, **bindings: Any) -> "Workspace":
+    def run(self, kernel: Kernel, threads: int, **bindings: Any) -> Workspace:
         """Runs a kernel that writes to this workspace."""
         self.gpu.run(kernel, threads, frame=self.frame, work=self.buffer, **bindings)
         return self

@@ -69,7 +69,7 @@ class Dataset:
         void = void_values(values, self.nodata)
         return (values if void is None else np.where(void, np.nan, values)).astype(np.float64)
 
-    def flipped(self) -> "Dataset":
+    def flipped(self) -> Dataset:
         """With its rows in the other order."""
 
         def flip(read: Reader) -> Reader:

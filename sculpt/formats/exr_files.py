@@ -12,6 +12,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+lazy import OpenEXR
+lazy from Imath import PixelType
 
 from sculpt.errors import SculptError
 from sculpt.formats.dataset import DAMAGED, Dataset, from_rows
@@ -22,9 +24,6 @@ _STDERR = threading.Lock()
 @contextmanager
 def open_exr(file: Path) -> Iterator[Dataset]:
     """The data window of the first part. Alpha is left out: the format's colours are already multiplied by it."""
-    import OpenEXR
-    from Imath import PixelType
-
     try:
         with _quiet():
             image = OpenEXR.InputFile(str(file))

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+lazy import rasterio
+lazy from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 
 from sculpt.errors import SculptError
 from sculpt.formats.dataset import DAMAGED, HUGE, Dataset, Reader
@@ -22,9 +24,6 @@ _DRIVERS = {".png": "PNG", ".tif": "GTiff", ".tiff": "GTiff", ".hgt": "SRTMHGT",
 
 @contextmanager
 def open_gdal(file: Path) -> Iterator[Dataset]:
-    import rasterio
-    from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
-
     driver = _DRIVERS[file.suffix.lower()]
     # GDAL's shortcut for whole 8-bit PNGs returns garbage, and no error, from a file that is cut short.
     settings = {"GDAL_PNG_WHOLE_IMAGE_OPTIM": False, "GDAL_ERROR_ON_LIBJPEG_WARNING": True}
@@ -41,9 +40,6 @@ def open_gdal(file: Path) -> Iterator[Dataset]:
 
 @contextmanager
 def _open(file: Path, driver: str, **options: Any) -> Iterator[Any]:
-    import rasterio
-    from rasterio.errors import RasterioIOError
-
     # An absolute path cannot be a URL, and GDAL takes only a leading "/vsi" for a virtual file system.
     name = f"/.{file}" if str(file).startswith("/vsi") else str(file)
     try:

@@ -7,6 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy from rasterio._err import CPLE_BaseError
+lazy from rasterio.crs import CRS
+lazy from rasterio.warp import transform
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -29,8 +32,6 @@ class Georeference:
 
     def to_world(self, lon: float, lat: float) -> tuple[float, float]:
         """The (x, z) in metres of a place in WGS 84 degrees. It may lie off the world."""
-        from rasterio.crs import CRS
-
         lon, lat = checks.number("lon", lon, -360, 360), checks.number("lat", lat, -90, 90)
         radius, _ = _ellipsoid(self.crs)
         # WGS 84 means nothing on the Moon or Mars.
@@ -91,16 +92,11 @@ def _own_degrees(crs: str) -> str:
 
 @lru_cache(maxsize=16)
 def _parsed(crs: str) -> Any:
-    from rasterio.crs import CRS
-
     return (CRS.from_proj4 if crs.startswith("+") else CRS.from_wkt)(crs)
 
 
 def _transform(source: str, target: str, points: np.ndarray) -> np.ndarray:
     """Points of shape (2, n) in another coordinate system, with NaN where it does not reach."""
-    from rasterio._err import CPLE_BaseError
-    from rasterio.warp import transform
-
     try:
         result = np.array(transform(_parsed(source), _parsed(target), *points))
     except CPLE_BaseError:

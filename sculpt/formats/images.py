@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import numpy.typing as npt
+lazy from PIL import Image, ImageOps
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -27,8 +28,6 @@ def check_image_path(path: PathLike) -> str:
 
 def write_image(path: PathLike, rgba: np.ndarray) -> None:
     """Writes a uint8 array of shape (rows, cols, 4). JPEG has no alpha, so there it is dropped."""
-    from PIL import Image
-
     mode, file_format, options = _FORMATS[check_image_path(path)]
     with replacing(path) as stream:
         Image.fromarray(rgba).convert(mode).save(stream, file_format, **options)
@@ -36,8 +35,6 @@ def write_image(path: PathLike, rgba: np.ndarray) -> None:
 
 def read_texture(source: PathLike | npt.ArrayLike, side: int) -> np.ndarray:
     """A picture file, or an array of uint8 or of floats from 0 to 1, as uint8 RGB that fits in a square."""
-    from PIL import Image, ImageOps
-
     if isinstance(source, str | os.PathLike):
         try:
             with Image.open(local_file(source), formats=("PNG", "JPEG", "BMP", "TGA", "TIFF", "WEBP")) as file:
@@ -69,7 +66,5 @@ def jpeg_bytes(picture: np.ndarray) -> bytes:
 
 
 def _bytes(picture: np.ndarray, file_format: str, options: dict[str, int]) -> bytes:
-    from PIL import Image
-
     Image.fromarray(picture).save(stream := io.BytesIO(), file_format, **options)
     return stream.getvalue()

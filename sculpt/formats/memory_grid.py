@@ -5,12 +5,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+lazy import rasterio
+
 
 @contextmanager
 def one_row(values: bytes, count: int, prj: str | None = None) -> Iterator[Any]:
     """A rasterio dataset in memory. Its row starts with an extra 0, so that a first "nan" is not taken for a key."""
-    import rasterio
-
     header = f"ncols {count + 1}\nnrows 1\nxllcorner 5\nyllcorner 5\ncellsize 1\n0 ".encode()
     with rasterio.Env(), ExitStack() as stack:
         grid = stack.enter_context(rasterio.MemoryFile(b"".join([header, values, b"\n"]), filename="grid.asc"))

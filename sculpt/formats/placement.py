@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from rasterio.crs import CRS
 
 from sculpt.errors import SculptError
 from sculpt.formats.dataset import HUGE, Dataset
@@ -88,8 +89,6 @@ def _guess_crs(dataset: Dataset, notes: list[str]) -> Any:
     )
     if not degrees:
         return None
-    from rasterio.crs import CRS
-
     return CRS.from_epsg(4326)
 
 

@@ -11,6 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import Imath
+lazy import OpenEXR
+lazy import png
+lazy import rasterio
+lazy from rasterio.transform import Affine
+lazy from rasterio.windows import Window
 
 from sculpt.formats.georeference import SPACING_TAG, Georeference
 
@@ -37,8 +43,6 @@ def write_npy(path: Path, shape: Shape, bands: Bands) -> None:
 def write_png(path: Path, shape: Shape, bands: Bands, channels: int = 1, bits: int = 8) -> None:
     """Grey, RGB or RGBA."""
     # Pillow and GDAL write a PNG only from a whole image.
-    import png
-
     kind = {"greyscale": channels == 1, "alpha": channels == 4, "bitdepth": bits}
     writer = png.Writer(*shape[::-1], compression=3, chunk_limit=1 << 16, **kind)
     with path.open("wb") as stream:
@@ -47,9 +51,6 @@ def write_png(path: Path, shape: Shape, bands: Bands, channels: int = 1, bits: i
 
 def write_exr(path: Path, shape: Shape, bands: Bands, channels: str = "Y") -> None:
     """Each channel gets the same float32 values, bit for bit."""
-    import Imath
-    import OpenEXR
-
     if any("\ud800" <= letter <= "\udfff" for letter in str(path)):  # The library would crash.
         raise OSError("OpenEXR needs a path that is valid UTF-8")
     # OpenEXR.File takes only whole images.
@@ -67,10 +68,6 @@ def write_geotiff(
     path: Path, shape: Shape, bands: Bands, cell_size: float, place: Georeference | None, unit: str = "metre"
 ) -> None:
     """Of float32. Without a `place` it has a pixel size but no coordinate system."""
-    import rasterio
-    from rasterio.transform import Affine
-    from rasterio.windows import Window
-
     rows, cols = shape
     to_crs = np.reshape(place.to_crs if place else (1, 0, 0, 0, -1, 0), (2, 3))
     corner = -cell_size / 2  # A sample lies at the centre of its pixel.

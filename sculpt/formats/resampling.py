@@ -25,7 +25,7 @@ class Axis:
     size: int
 
     @classmethod
-    def between(cls, first: int, last: int, step: float, size: int) -> "Axis":
+    def between(cls, first: int, last: int, step: float, size: int) -> Axis:
         """From one sample to another, with the largest even step that is at most `step`."""
         cells = math.ceil((last - first) / step)
         return cls(first, (last - first) / cells if cells else 1, cells + 1, size)
@@ -48,7 +48,7 @@ class Axis:
         last = self.start + self.step * (self.count - 1)
         return range(math.floor(self.start - radius) + 1, math.ceil(last + radius))
 
-    def parts(self, length: int) -> Iterator[tuple[slice, "Axis"]]:
+    def parts(self, length: int) -> Iterator[tuple[slice, Axis]]:
         """Consecutive pieces of at most `length` results."""
         for first in range(0, self.count, length):
             count = min(length, self.count - first)
@@ -57,7 +57,7 @@ class Axis:
                 Axis(self.start + first * self.step, self.step, count, self.size),
             )
 
-    def stages(self, margin: int) -> tuple["Axis", "Axis"]:
+    def stages(self, margin: int) -> tuple[Axis, Axis]:
         """This axis as two in turn: one that only averages or slices, then one that only refines or slices.
 
         The first yields up to `margin` more results at each end than the second needs.

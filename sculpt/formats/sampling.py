@@ -7,6 +7,8 @@ next, at the coarser of the two spacings. Refining comes last, because a cubic c
 import math
 
 import numpy as np
+lazy from rasterio import Affine
+lazy from rasterio.warp import Resampling, reproject
 
 from sculpt import checks
 from sculpt.formats import voids
@@ -65,13 +67,10 @@ def _ascending(start: float, step: float, count: int, size: int) -> Axis:
 def _rotated(
     source: Source, to_file: np.ndarray, shape: tuple[int, int], nodata: str | float
 ) -> tuple[np.ndarray, voids.Repair]:
-    from rasterio import Affine
-    from rasterio.warp import Resampling, reproject
-
     last_row, last_col = shape[0] - 1, shape[1] - 1
     corners = to_file[:2] @ [[0, last_col, 0, last_col], [0, 0, last_row, last_row], [1, 1, 1, 1]]
     steps = 1 / np.hypot(*np.linalg.inv(to_file[:2, :2]))
-    cols, rows = map(_covering, corners, steps, source.shape[::-1])
+    cols, rows = map(_covering, corners, steps, source.shape[::-1], strict=True)
     from_coarse = np.array([[cols.step, 0, cols.start], [0, rows.step, rows.start], [0, 0, 1]])
     to_coarse = np.linalg.solve(from_coarse, to_file)
     to_coarse[:2, 2] -= to_coarse[:2, :2] @ (0.5, 0.5)  # GDAL places pixels by their corners.

@@ -4,6 +4,7 @@ import codecs
 import io
 
 import numpy as np
+lazy import trimesh
 
 from sculpt import checks
 from sculpt.formats.files import PathLike, known_suffix, local_file, unreadable
@@ -13,8 +14,6 @@ SHAPE_SUFFIXES = (".obj", ".stl", ".ply", ".glb")
 
 def read_shape(path: PathLike) -> np.ndarray:
     """The corners of every triangle in the file, as [triangle, corner, xyz] on its own axes. Reads no other file."""
-    import trimesh
-
     suffix, file = known_suffix(path, SHAPE_SUFFIXES, "read a mesh from"), local_file(path)
     checks.host_memory("reading the mesh", 20 * file.stat().st_size, "simplify it first")
     data = file.read_bytes()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import rasterio
 
 from sculpt.errors import SculptError
 from sculpt.formats.memory_grid import one_row
@@ -40,8 +41,6 @@ def read_world_file(raster: Path) -> np.ndarray | None:
 
 
 def read_prj(raster: Path) -> Projection:
-    import rasterio
-
     if not (file := beside(raster, ".prj")) or not (text := read_text(file)):
         return Projection()
     crs, factor = None, 1.0

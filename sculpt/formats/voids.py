@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from rasterio.fill import fillnodata
+lazy from scipy.ndimage import label
 
 from sculpt.errors import SculptError
 from sculpt.formats.resampling import Axis, average, resample
@@ -63,8 +65,6 @@ def reaching_edge(mask: np.ndarray) -> np.ndarray:
     """The part of a mask that is joined to the border, through side neighbours."""
     if not (mask[[0, -1]].any() or mask[:, [0, -1]].any()):  # Which spares the import.
         return np.zeros_like(mask)
-    from scipy.ndimage import label
-
     # A frame joins all that reaches the border into the first piece.
     return label(np.pad(mask, 1, constant_values=True))[0][1:-1, 1:-1] == 1
 
@@ -87,8 +87,6 @@ def _interpolate(heights: np.ndarray, void: np.ndarray) -> None:
 
 
 def _fill(heights: np.ndarray) -> None:
-    from rasterio.fill import fillnodata
-
     if np.count_nonzero(np.isnan(heights)) > _LARGE_VOID:
         _fill_far_from_data(heights)
     void = np.isnan(heights)

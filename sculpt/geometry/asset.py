@@ -38,7 +38,7 @@ class Asset:
         return zstandard.compress(b"".join([self._head(), self.array.data]), 1)
 
     @classmethod
-    def from_bytes(cls, blob: bytes) -> "Asset":
+    def from_bytes(cls, blob: bytes) -> Asset:
         if not _HEAD.size < zstandard.frame_content_size(blob) <= _HEAD.size + MOST_BYTES:
             raise ValueError("it declares an impossible size")
         code, axes, *shape = _HEAD.unpack_from(data := zstandard.decompress(blob))
@@ -46,7 +46,7 @@ class Asset:
         return cls(np.frombuffer(data, kind, math.prod(shape[:axes]), _HEAD.size).reshape(shape[:axes]))
 
     @classmethod
-    def from_text(cls, text: str) -> "Asset":
+    def from_text(cls, text: str) -> Asset:
         """From `to_text`, for a script that needs no other file."""
         return cls.from_bytes(base64.b64decode(text))
 
@@ -59,7 +59,7 @@ class Asset:
     def __hash__(self) -> int:
         return self.key
 
-    def __deepcopy__(self, memo: object) -> "Asset":
+    def __deepcopy__(self, memo: object) -> Asset:
         return self
 
     def __repr__(self) -> str:

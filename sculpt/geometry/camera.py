@@ -48,7 +48,7 @@ class Camera:
     @classmethod
     def framing(
         cls, points: npt.ArrayLike, size: npt.ArrayLike = (1280, 720), way: npt.ArrayLike = _USUAL_WAY, fov: float = 50
-    ) -> "Camera":
+    ) -> Camera:
         """The nearest that looks that `way` and shows all the points in a picture of `size`, with a margin."""
         places, aim = checks.points("points", points, (3,)).reshape(-1, 3), cls((0, 0, 0), way, fov)
         if not len(places) or not np.ptp(places, axis=0).any():

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from sculpt.geometry.triangles import Triangles, first_equal
 
@@ -74,9 +76,6 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def components(count: int, links: np.ndarray) -> np.ndarray:
     """Labels `count` things from 0 up, alike where a chain of `links` joins them. Each row joins all that it names."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     a, b = links[:, :-1].ravel(), links[:, 1:].ravel()
     return connected_components(coo_array((np.ones(len(a), bool), (a, b)), (count, count)), directed=False)[1]
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+lazy from manifold3d import triangulate
 
 from sculpt.errors import SculptError
 from sculpt.geometry.cases import Triangle
@@ -32,7 +33,7 @@ class Fence(NamedTuple):
     south: float
 
     @classmethod
-    def of_cells(cls, x0: int, z0: int, x1: int, z1: int, cell_size: float) -> "Fence":
+    def of_cells(cls, x0: int, z0: int, x1: int, z1: int, cell_size: float) -> Fence:
         return cls(*(np.array([x0, z0, x1, z1], np.float32) * np.float32(cell_size)).tolist())
 
     def planes(self, vertices: np.ndarray) -> np.ndarray:
@@ -105,8 +106,6 @@ def _posts(wall: list[Side], vertices: np.ndarray, foot: np.ndarray) -> list[Sid
 
 def _fill(wall: list[Side], vertices: np.ndarray, plane: np.ndarray) -> list[Triangle]:
     """Triangulates what lies to the left of a wall's sides, using every vertex."""
-    from manifold3d import triangulate
-
     # The library takes quadratic time over a straight run, so it sees only the ends of each.
     outlines, runs = [], {}
     for loop in map(np.array, loops(wall)):
@@ -117,7 +116,7 @@ def _fill(wall: list[Side], vertices: np.ndarray, plane: np.ndarray) -> list[Tri
             bends = np.arange(len(loop))
         outlines.append(loop[bends])
         twice = loop.tolist() * 2
-        for i, j in pairwise([*bends.tolist(), bends[0] + len(loop)]):
+        for i, j in pairwise(np.append(bends, bends[0] + len(loop)).tolist()):
             if j - i > 1:
                 runs[twice[i], twice[j]] = twice[i : j + 1]
     found = triangulate([vertices[outline].astype(np.float64) @ plane.T @ _TURN for outline in outlines])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import cycle, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -19,8 +19,6 @@ from sculpt.gpu.layout import UNIFORM_BYTES
 from sculpt.gpu.memory import Buffer, Memory
 from sculpt.gpu.native import LOST, Native, handle
 from sculpt.gpu.wgsl import GROUP
-
-T = TypeVar("T")
 
 SMALL_BYTES = 1 << 20
 """A read or write of at most this much makes no buffer, and so works when memory has run out."""
@@ -74,11 +72,11 @@ class Gpu:
         """For tidying up, which a lost device cuts short without an error."""
         try:
             yield
-        except (wgpu.GPUError, SculptError):
+        except wgpu.GPUError, SculptError:
             if not self.is_lost():
                 raise
 
-    def once(self, make: Callable[..., T], *arguments: Any) -> T:
+    def once[T](self, make: Callable[..., T], *arguments: Any) -> T:
         """`make(self, *arguments)`, called the first time and remembered for the life of the device."""
         key = (make, *arguments)
         if key not in self._made:
@@ -177,7 +175,9 @@ class Gpu:
             self._native.read(staging.handle, piece)
             self._idle()
 
-    def read_ranges(self, ranges: Sequence[tuple[Buffer, int, int]], take: Callable[[int, np.ndarray], T]) -> list[T]:
+    def read_ranges[T](
+        self, ranges: Sequence[tuple[Buffer, int, int]], take: Callable[[int, np.ndarray], T]
+    ) -> list[T]:
         """`take(number, its bytes)` for each (buffer, start, length), which must copy what it keeps.
 
         No range may be over twice SMALL_BYTES. Makes no buffer.

@@ -32,7 +32,7 @@ class Buffer:
         self.serial = next(self._serials)
         self._on_drop = on_drop
 
-    def swap(self, other: "Buffer") -> None:
+    def swap(self, other: Buffer) -> None:
         """Exchanges the memory behind the two, so that all who hold this one get the other's."""
         self.__dict__, other.__dict__ = other.__dict__, self.__dict__
 

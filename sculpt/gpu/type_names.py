@@ -8,12 +8,12 @@ import re
 from functools import cache
 from typing import Any
 
+lazy from wgpu.backends.wgpu_native._ffi import ffi
+
 
 @cache
 def hasten() -> None:
     """From now on, a name is parsed beside only the declarations that it mentions."""
-    from wgpu.backends.wgpu_native._ffi import ffi
-
     whole = ffi._parser
 
     def parse_type(text: str) -> Any:

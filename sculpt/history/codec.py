@@ -47,7 +47,7 @@ def parsing(what: str) -> Iterator[None]:
 
 
 def compress(data: bytes | np.ndarray) -> bytes:
-    return bytes(memoryview(zstandard.compress(memoryview(data).cast("B"), 1)))  # type: ignore[arg-type]
+    return bytes(memoryview(zstandard.compress(memoryview(data).cast("B"), 1)))
 
 
 def check_size(blob: bytes, least: int, most: int) -> bytes:

@@ -49,7 +49,7 @@ class Document:
         self._attach(link)
 
     @classmethod
-    def open(cls, path: PathLike, recover: bool) -> "tuple[Document, dict[str, Any]]":
+    def open(cls, path: PathLike, recover: bool) -> tuple[Document, dict[str, Any]]:
         history, link, about = load(path)
         document, found = cls(history, link), journal.look(link.file)
         document._journals.add(found.name)

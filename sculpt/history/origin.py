@@ -21,7 +21,7 @@ class Stack(NamedTuple):
     sides: tuple[tuple[int, str], ...]  # By cy: "air", "solid" or "samples".
 
     @classmethod
-    def of(cls, floor: int, entries: Iterable[tuple[int, Item | Slot]]) -> "Stack":
+    def of(cls, floor: int, entries: Iterable[tuple[int, Item | Slot]]) -> Stack:
         return cls(floor, tuple((cy, side_of(entry)) for cy, entry in entries))
 
 

@@ -118,7 +118,7 @@ def _identity(connection: sqlite3.Connection, file: Path) -> object:
     try:
         database.check_format(connection, file)
         return str(read_about(connection).get("save"))
-    except (SculptError, sqlite3.DatabaseError):
+    except SculptError, sqlite3.DatabaseError:
         return None
 
 

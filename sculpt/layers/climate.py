@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy from scipy.ndimage import gaussian_filter
 
 from sculpt.layers.biomes import MOST_BIOMES
 from sculpt.layers.node import MAP_TILE, Grid, MapNode, Reach, TileNode
@@ -54,8 +55,6 @@ def _uplands(tile: MapTile) -> np.ndarray:
 
 def _drift(whole: WholeMap) -> np.ndarray:
     """Wetter and drier parts that owe nothing to the land, on the coarse grid. All tiles share it."""
-    from scipy.ndimage import gaussian_filter
-
     shape = [-(-side // coarse_step(whole.grid)) for side in whole.grid[:2]]
     white = np.random.default_rng(whole.parameters.seed).standard_normal(shape)
     octaves = [width**1.5 / 22 * gaussian_filter(white, width, mode="wrap") for width in (1, 4, 16)]

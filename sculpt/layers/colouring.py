@@ -26,7 +26,7 @@ class Scale:
     is_logarithmic: bool
 
     @classmethod
-    def of(cls, layers: Layers, name: str) -> "Scale":
+    def of(cls, layers: Layers, name: str) -> Scale:
         if name == "moisture":
             return cls(0, 1, False)
         tiles = (layers.tile(name, *place) for place in np.ndindex(layers.grid.tiles))
@@ -67,7 +67,7 @@ class Colouring:
     biomes: tuple[Biome, ...] = ()
 
     @classmethod
-    def of(cls, layers: Layers, name: str, biomes: tuple[Biome, ...]) -> "Colouring":
+    def of(cls, layers: Layers, name: str, biomes: tuple[Biome, ...]) -> Colouring:
         """For the layer as it was last complete."""
         layers.check_image(name)
         if is_picture(name, layers.tile(name, 0, 0)):

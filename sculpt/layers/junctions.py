@@ -5,6 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import dijkstra
+lazy from scipy.spatial import cKDTree
 
 from sculpt.layers.courses import Course
 from sculpt.layers.features import River, Road
@@ -61,8 +64,6 @@ class Junctions:
 
 def _nearest(a: Course, b: Course, within: float) -> _Meeting:
     """Each station of the first that is that near to the second, with the nearest there."""
-    from scipy.spatial import cKDTree
-
     in_b = cKDTree(b.stations).query(a.stations, distance_upper_bound=within)[1]
     in_a = np.flatnonzero(in_b < len(b.stations))
     return _Meeting(in_a, in_b[in_a])
@@ -109,8 +110,6 @@ def _join_rivers(rivers: list[Course], meetings: dict[_Pair, _Meeting]) -> None:
 
 def _crossing(a: Course, b: Course) -> _Meeting:
     """The stations where one road's shoulder lies on the other, or where a road comes back onto itself."""
-    from scipy.spatial import cKDTree
-
     if a is b:
         gaps, others = cKDTree(a.stations).query(a.stations, _OWN_NEIGHBOURS, distance_upper_bound=2 * a.half + 1)
         own, rank = np.nonzero(np.isfinite(gaps))
@@ -165,9 +164,6 @@ def _cut(
     starts: np.ndarray, ends: np.ndarray, climbs: np.ndarray, heights: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
     """The highest that each station can be, along those ways, if none of the chosen is over its height."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
     count, sources, low = len(heights), np.flatnonzero(chosen), heights.min()
     edges = np.r_[starts, ends, np.full(len(sources), count)], np.r_[ends, starts, sources]
     graph = csr_array((np.r_[climbs, climbs, heights[sources] - low], edges), shape=(count + 1, count + 1))

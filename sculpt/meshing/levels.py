@@ -8,7 +8,7 @@ import numpy as np
 from sculpt import checks
 from sculpt.errors import SculptError
 from sculpt.field.lattice import CELLS, NEIGHBOURS, Lattice
-from sculpt.field.tiles import PAGE_TILES, Index
+from sculpt.field.tiles import PAGE_TILES
 from sculpt.gpu.layout import Constants
 
 COARSEST = CELLS.bit_length() - 1
@@ -32,7 +32,7 @@ class View(NamedTuple):
     detail: np.ndarray | None = None
     """At each column corner: see `lib/morph.wgsl`. Without it, nothing morphs."""
 
-    def differs_from(self, old: "View") -> np.ndarray:
+    def differs_from(self, old: View) -> np.ndarray:
         """The columns whose meshes for `old` will not do."""
         return (self.variants != old.variants) | ((self.morphs > old.morphs) & (self.levels == 0))
 
@@ -73,7 +73,7 @@ def variants(levels: np.ndarray) -> np.ndarray:
     return words
 
 
-def level_beside(variant: Index, dx: int = 0, dz: int = 0) -> Index:
+def level_beside[Index: (int, np.ndarray)](variant: Index, dx: int = 0, dz: int = 0) -> Index:
     return variant >> 3 * NEIGHBOURS.index((dx, dz)) & 7
 
 

@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from sculpt.meshing.levels import View, uniform_view
 from sculpt.meshing.normals import Normals
 from sculpt.meshing.outlines import Outlines
 from sculpt.meshing.relief import Relief
-
-if TYPE_CHECKING:
-    from sculpt.meshing.showing import Showing
+lazy from sculpt.meshing.showing import Showing
 
 
 def columns_where(chosen: np.ndarray) -> Iterator[ColumnKey]:

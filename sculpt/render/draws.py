@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import wgpu
+lazy from wgpu.backends.wgpu_native.extras import multi_draw_indexed_indirect
 
 from sculpt.field.tiles import PAGE_TILES
 from sculpt.geometry.camera import in_view
@@ -73,9 +74,6 @@ class Draws:
             gpu.write(self._arguments, arguments)
 
     def record(self, render_pass: wgpu.GPURenderPassEncoder, pipelines: MeshPipelines) -> None:
-        # Importing the backend loads its native library, which `import sculpt` should not wait for.
-        from wgpu.backends.wgpu_native.extras import multi_draw_indexed_indirect
-
         offset, before = 0, None
         for draw in self._draws:
             if not before or bool(draw.streams) != bool(before.streams):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import wgpu
+lazy from PIL import Image
 
 from sculpt.errors import SculptError
 from sculpt.field.coat import BIOMES, DENSITY, GROUND, MATERIALS
@@ -159,8 +160,6 @@ class Palette:
         gpu.write(self._index, index)
 
     def _write_pictures(self, pictures: list[Asset]) -> None:
-        from PIL import Image
-
         side = TEXTURE_SIDE if pictures else 1
         self._pictures = self._texture(
             "textures", "rgba8unorm-srgb", (side, side, len(pictures) or 1), 6, side.bit_length()

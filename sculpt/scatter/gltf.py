@@ -9,6 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+lazy from trimesh.exchange.gltf import load_gltf
+lazy from trimesh.scene.transforms import SceneGraph
 
 from sculpt import checks
 from sculpt.errors import SculptError
@@ -60,9 +62,6 @@ def read_model(path: PathLike, height: float | None = None) -> Model:
 
 
 def _parts(file: Path) -> list[Shape]:
-    from trimesh.exchange.gltf import load_gltf
-    from trimesh.scene.transforms import SceneGraph
-
     tree, files = _opened(file)
     # trimesh gives a primitive only its first texture coordinates, and a material only part of its description.
     materials = tree.get("materials", [])

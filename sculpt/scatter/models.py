@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import ConvexHull
 
 from sculpt.errors import SculptError
 from sculpt.geometry.parts import crossed, unit
@@ -34,8 +35,6 @@ def _spiral(count: int, lowest: float = -1.0) -> np.ndarray:
 
 
 def _hull(points: np.ndarray) -> np.ndarray:
-    from scipy.spatial import ConvexHull
-
     hull = ConvexHull(points)
     is_outward = (crossed(points[hull.simplices]) * hull.equations[:, :3]).sum(axis=1) > 0
     return np.where(is_outward[:, None], hull.simplices, hull.simplices[:, ::-1])

@@ -1,11 +1,8 @@
 """Makes one undo step of a change to the map that is tried again and again, as under a dragged slider."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from sculpt import World
-
-T = TypeVar("T")
 
 
 class Amendment:
@@ -17,7 +14,7 @@ class Amendment:
     def is_open(self) -> bool:
         return self._step is not None
 
-    def make(self, change: Callable[[], T]) -> T:
+    def make[T](self, change: Callable[[], T]) -> T:
         """In place of the last one since `close`, which stays if this one fails."""
         was_undone = self.cancel()
         try:

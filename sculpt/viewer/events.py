@@ -48,6 +48,7 @@ class Events:
     def is_over_panel(self) -> bool:
         """imgui's own answer is a frame old, which a quick click can outrun."""
         context = imgui.get_current_context()
+        assert context
         place = imgui.ImVec2(*glfw.get_cursor_pos(self._window)) / self.scale
         return len(context.open_popup_stack) > 0 or any(
             window.active and not window.flags & imgui.WindowFlags_.no_mouse_inputs and window.rect().contains(place)

@@ -2,26 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sculpt.errors import SculptError
-
-if TYPE_CHECKING:
-    from sculpt import Camera, World
+lazy from sculpt import Camera, World
+lazy from sculpt.viewer import window
+lazy from sculpt.viewer.desk import Desk
+lazy from sculpt.viewer.window import Window
 
 
 def has_display() -> bool:
-    from sculpt.viewer import window
-
     return window.has_display()
 
 
-def view(world: "World", camera: "Camera | None" = None) -> "World":
+def view(world: World, camera: Camera | None = None) -> World:
     """Opens the world in a window, and returns it with the edits made once that is closed."""
-    from sculpt import Camera, World
-    from sculpt.viewer.desk import Desk
-    from sculpt.viewer.window import Window
-
     if not isinstance(world, World):
         raise SculptError(f"view needs a sculpt.World, not a {type(world).__name__}")
     if not isinstance(camera, Camera | None):
@@ -34,9 +29,6 @@ def view(world: "World", camera: "Camera | None" = None) -> "World":
 
 def edit(file: Path | None, **options: Any) -> None:
     """The viewer as a program: on a saved world, on a heightmap with the options of `from_file`, or on new land."""
-    from sculpt.viewer.desk import Desk
-    from sculpt.viewer.window import Window
-
     window = Window(desk := Desk())
     with desk.runner.hearing_warnings():
         desk.runner.start(*(("Opening", partial(desk.open, file, **options)) if file else ("Generating", desk.new)))

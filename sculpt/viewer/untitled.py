@@ -22,7 +22,7 @@ class Untitled:
         self.file, self._base, self._mark = file, Path(f"{file}.base"), Path(f"{file}.untouched")
 
     @classmethod
-    def new(cls, base: str, is_touched: bool) -> "Untitled":
+    def new(cls, base: str, is_touched: bool) -> Untitled:
         untitled = cls(state_folder() / f"untitled-{os.getpid()}-{secrets.token_hex(4)}{WORLD_SUFFIX}")
         with suppress(OSError):  # Saving the world there will say what is wrong.
             state_folder().mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,7 @@ class Untitled:
         return untitled
 
     @classmethod
-    def orphans(cls) -> "list[Untitled]":
+    def orphans(cls) -> list[Untitled]:
         """Those with work in them whose program has ended without closing them, newest first."""
         found = []
         for file in state_folder().glob(f"untitled-*-*{WORLD_SUFFIX}"):

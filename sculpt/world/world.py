@@ -50,7 +50,7 @@ class World(Queries, Records, Surfaces):
         feature_size: float | None = None,
         kind: str = "mountains",
         erosion: float = 0.0,
-    ) -> "World":
+    ) -> World:
         """Procedural "mountains", "hills", "plains" or "island".
 
         `relief` is the height from the lowest point to the highest, and `feature_size` the rough distance
@@ -60,12 +60,12 @@ class World(Queries, Records, Surfaces):
         return cls(weathered(new_land(shape, seed, cell_size, relief, feature_size, kind), erosion))
 
     @classmethod
-    def from_heights(cls, array: npt.ArrayLike, cell_size: float = 1.0) -> "World":
+    def from_heights(cls, array: npt.ArrayLike, cell_size: float = 1.0) -> World:
         """`array[row, col]` is the ground at x = col * cell_size, z = row * cell_size, stored as Float32."""
         return cls(from_heights(array, cell_size))
 
     @classmethod
-    def from_volume(cls, array: npt.ArrayLike, cell_size: float = 1.0, y0: float = 0.0) -> "World":
+    def from_volume(cls, array: npt.ArrayLike, cell_size: float = 1.0, y0: float = 0.0) -> World:
         """`array[x, y, z]` is the signed distance in metres, negative in solid. Its lowest layer is at height `y0`."""
         return cls(Document(from_volume(array, cell_size, y0)))
 
@@ -85,7 +85,7 @@ class World(Queries, Records, Surfaces):
         byte_order: str | None = None,
         flip_rows: bool | None = None,
         sea_level: float | None = None,
-    ) -> "World":
+    ) -> World:
         """A heightmap of any of HEIGHTMAP_SUFFIXES. Whatever has to be assumed is kept in `notes`, and warned of."""
         if str(path).lower().endswith(WORLD_SUFFIX):
             raise SculptError("from_file reads heightmaps; use World.open for a saved world")

@@ -3,9 +3,9 @@ import warnings
 
 import numpy as np
 import pytest
-from skimage.morphology import reconstruction
 from scipy import ndimage
 from scipy.spatial import cKDTree
+from skimage.morphology import reconstruction
 
 from sculpt import Flatten, Lower, Raise, River, SculptWarning, Spring, World
 from sculpt.layers.drainage.grid import DOWN, RIGHT, STAY

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pyflwdir
 from scipy.ndimage import minimum_filter
+lazy import pyflwdir
 
 from benchmarks.history import map_of
 from benchmarks.race import Row, agree, race

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.spatial import cKDTree
 
 _BANK = 1.5
 """Cells beyond a channel that still count as in it."""
@@ -12,8 +13,6 @@ _LONGEST_STRAY = 6
 
 def meetings(places: np.ndarray, drawn: Sequence[tuple[float, np.ndarray]], cell_size: float) -> np.ndarray:
     """For each (x, z) in the channel of a (width, points), the nearest of those points as (x, z). Elsewhere NaN."""
-    from scipy.spatial import cKDTree
-
     found = np.full(places.shape, np.nan)
     for width, points in drawn:
         line, reach = points[:, ::2], max(width / 2, cell_size) + _BANK * cell_size

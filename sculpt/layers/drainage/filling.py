@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import ndimage
 
 from sculpt.layers.drainage.forests import flood, roots
 from sculpt.layers.drainage.grid import ALL_ROUND, EAST, NORTH, SOUTH, STAY, WEST, Plot, offsets, steepest
@@ -37,8 +38,6 @@ def _ranks(bits: np.ndarray) -> np.ndarray:
 
 def find_basins(plot: Plot, heights: np.ndarray, sea_level: float | None) -> Basins:
     """`heights` has the tile's samples, and the next row and column."""
-    from scipy import ndimage
-
     ground = heights[: plot.world[0] - plot.top, : plot.world[1] - plot.left] + np.float32(0)
     (rows, cols), is_outlet = ground.shape, plot.outlets(ground, sea_level)
     ways = np.full(ground.shape, STAY, np.uint8)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse.csgraph import connected_components
 
 from sculpt.layers.drainage.grid import Plot
 from sculpt.layers.drainage.pieces import Joined, Pieces, find_pieces
@@ -26,8 +27,6 @@ def find_ponds(plot: Plot, heights: np.ndarray, filled: np.ndarray) -> Ponds:
 
 def choose_lakes(tiles: Sequence[Ponds], least: float) -> list[np.ndarray]:
     """For each tile, whether each piece is part of a hollow of at least `least` samples."""
-    from scipy.sparse.csgraph import connected_components
-
     pieces = Joined([tile.pieces for tile in tiles])
     is_wet = pieces.far < pieces.count
     hollows = connected_components(pieces.graph(pieces.near[is_wet], pieces.far[is_wet]), directed=False)[1][:-1]

@@ -1,7 +1,6 @@
 """Drainage as nodes of a map's graph. The public ones are "flow", "water" and "rivers"."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def _own(tile: MapTile) -> Plot:
 
 
 def _all(whole: WholeMap, name: str) -> list[Any]:
-    return list(chain.from_iterable(whole.tiles(name)))
+    return [*tile for tile in whole.tiles(name)]
 
 
 def _solve(name: str, source: str, solve: Callable[[list[Any]], Sequence[Any]]) -> MapNode:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy import ndimage
+lazy from scipy.sparse import csr_array
 
 from sculpt.layers.drainage.grid import ALL_ROUND, DOWN, RIGHT, STAY, Plot
 
@@ -23,8 +25,6 @@ class Pieces(NamedTuple):
 
 def find_pieces(plot: Plot, is_part: np.ndarray, filled: np.ndarray) -> Pieces:
     """`filled` is a window, and `is_part` is never true on the map's edge."""
-    from scipy import ndimage
-
     image, count = ndimage.label(is_part, ALL_ROUND)
     samples = np.flatnonzero(is_part)
     labels = (image.take(samples) - 1).astype(np.uint16)
@@ -56,8 +56,6 @@ class Joined:
 
     def graph(self, near: np.ndarray, far: np.ndarray) -> Any:
         """Over the pieces and one more node."""
-        from scipy.sparse import csr_array
-
         pairs = near << 32 | far  # Two pieces may share hundreds of doors.
         near, far = np.divmod(np.unique(pairs.compress(np.diff(pairs, prepend=-1) != 0)), 1 << 32)
         return csr_array((np.ones(len(near)), (near, far)), shape=(self.count + 1, self.count + 1))

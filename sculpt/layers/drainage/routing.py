@@ -9,6 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import ndimage
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import dijkstra
 
 from sculpt.layers.drainage.grid import LENGTHS, STAY, Plot, dither, offsets, steepest
 from sculpt.layers.drainage.pieces import Joined, Pieces, find_pieces
@@ -61,8 +64,6 @@ def _in_window(samples: np.ndarray, width: int) -> np.ndarray:
 
 def open_doors(tiles: Sequence[Slopes]) -> list[np.ndarray]:
     """For each tile, which doors of its flats lead out."""
-    from scipy.sparse.csgraph import dijkstra
-
     pieces = Joined([tile.flats for tile in tiles])
     has_doors = np.bincount(pieces.near, minlength=pieces.count) > 0
     spilling = np.flatnonzero(np.concatenate([tile.spilling for tile in tiles]) & has_doors)
@@ -74,8 +75,6 @@ def open_doors(tiles: Sequence[Slopes]) -> list[np.ndarray]:
 
 def _costs(slopes: Slopes, depths: np.ndarray) -> np.ndarray:
     """Water keeps to the middle of a flat, and to the drowned valley of a hollow."""
-    from scipy import ndimage
-
     flats, is_clear = slopes.flats, np.ones(slopes.ways.shape, bool)
     is_clear.put(slopes.shore, False)
     distances = ndimage.distance_transform_cdt(is_clear, "taxicab").take(flats.samples)  # -1 with no shore.
@@ -110,9 +109,6 @@ def _across_plain(shape: tuple[int, ...], samples: bytes, spills: bytes) -> np.n
 
 def _across(shape: tuple[int, ...], samples: np.ndarray, spills: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """For each sample of a tile's flats, its spill, or else the way toward the cheapest one."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
     count, window = len(spills), (shape[0] + 2, shape[1] + 2)
     at, nodes = _in_window(samples, window[1]), np.full(window, count, np.int32)
     nodes.put(at, np.arange(count, dtype=np.int32))
