@@ -90,9 +90,9 @@ install_vulkan() {
 # Khronos's own, for the tests of glTF files. It has no dependencies, so its version pins everything.
 install_gltf_validator() {
     local package=gltf-validator@2.0.0-dev.3.10
-    have node || apt_install "Node.js was not found" nodejs
+    have node && have npm && node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' ||
+        fail "The tests need Node.js 26 or newer, with npm."
     recorded "$package" && return
-    have npm || apt_install "npm was not found" npm
     say "installing $package into .venv"
     npm install --prefix .venv --no-save --ignore-scripts --no-audit --no-fund --loglevel error "$package" ||
         fail "npm could not install $package."
