@@ -19,8 +19,8 @@ from sculpt.gpu.memory import Buffer
 
 RUN = BLOCK
 SPAN = RUN + 1
-MOST_BLOCKS = 512
-"""Meshed at once. Even if all were pure noise, their output would fit one binding."""
+MOST_BLOCKS = 384
+"""Meshed at once. Their lists fit a scratch buffer of 32 MiB, and even as pure noise their output fits one binding."""
 
 VOLUME = Struct("Volume", strides=vec3i, level=f32, first=vec3i, cell_size=f32, last=vec3i)
 """How samples lie in memory, and the lattice range beyond which normals must not read."""
