@@ -14,7 +14,8 @@ from sculpt.cli.demo import SMALLEST, Sculpture
 from sculpt.cli.report import Report, note
 from sculpt.cli.source import Source, with_source
 from sculpt.cli.tiles import tiles
-from sculpt.viewer.launch import edit, has_display
+from sculpt.viewer.launch import edit
+lazy from sculpt.viewer.window import has_display
 
 app = typer.Typer(
     add_completion=False,

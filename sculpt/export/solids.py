@@ -42,7 +42,7 @@ class Solid:
         mesh = replace(self, vertices=lent)._manifold(face_id=ids.astype("u8")).simplify(tolerance).to_mesh64()
         vertices = np.roll(mesh.vert_properties, -1, axis=1)
         if (is_away := vertices[:, 1] > far / 2).any():
-            vertices[is_away] = self.vertices[is_inner][_tree(strewn).query(vertices[is_away])[1]]
+            vertices[is_away] = self.vertices[is_inner][KDTree(strewn).query(vertices[is_away])[1]]
         labels = (np.array(mesh.face_id) % _LABELS).astype(np.uint8)
         return Solid(vertices.astype(np.float32), np.array(mesh.tri_verts, np.int32), labels)
 
@@ -58,9 +58,9 @@ class Solid:
 
     def beyond(self, points: np.ndarray, reach: float) -> np.ndarray:
         """Those that are over `reach` from every triangle. It is exact, and far slower than probing."""
-        points = points[_tree(self.vertices).query(points, distance_upper_bound=reach)[0] > reach]
+        points = points[KDTree(self.vertices).query(points, distance_upper_bound=reach)[0] > reach]
         corners, is_near = self.vertices[self.triangles].astype(np.float64), np.zeros(len(points), bool)
-        middles, tree = corners.mean(axis=1), _tree(points)
+        middles, tree = corners.mean(axis=1), KDTree(points)
         radii = reach + norm(corners - middles[:, None], axis=2).max(axis=1)
         counts = tree.query_ball_point(middles, radii, return_length=True)
         faces = np.flatnonzero(counts)
@@ -81,10 +81,6 @@ class Solid:
 
     def _manifold(self, **options: np.ndarray) -> Any:
         return Manifold(Mesh64(_turned(self.vertices), self.triangles.astype("u8"), **options))
-
-
-def _tree(points: np.ndarray) -> Any:
-    return KDTree(points)
 
 
 def _turned(points: np.ndarray) -> np.ndarray:

@@ -41,8 +41,7 @@ def write_npy(path: Path, shape: Shape, bands: Bands) -> None:
 
 
 def write_png(path: Path, shape: Shape, bands: Bands, channels: int = 1, bits: int = 8) -> None:
-    """Grey, RGB or RGBA."""
-    # Pillow and GDAL write a PNG only from a whole image.
+    """Grey, RGB or RGBA. It uses pypng, since Pillow and GDAL write a PNG only from a whole image."""
     kind = {"greyscale": channels == 1, "alpha": channels == 4, "bitdepth": bits}
     writer = png.Writer(*shape[::-1], compression=3, chunk_limit=1 << 16, **kind)
     with path.open("wb") as stream:

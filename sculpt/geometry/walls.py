@@ -116,7 +116,7 @@ def _fill(wall: list[Side], vertices: np.ndarray, plane: np.ndarray) -> list[Tri
             bends = np.arange(len(loop))
         outlines.append(loop[bends])
         twice = loop.tolist() * 2
-        for i, j in pairwise(np.append(bends, bends[0] + len(loop)).tolist()):
+        for i, j in pairwise([*bends.tolist(), bends[0] + len(loop)]):
             if j - i > 1:
                 runs[twice[i], twice[j]] = twice[i : j + 1]
     found = triangulate([vertices[outline].astype(np.float64) @ plane.T @ _TURN for outline in outlines])

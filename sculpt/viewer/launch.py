@@ -6,13 +6,8 @@ from typing import Any
 
 from sculpt.errors import SculptError
 lazy from sculpt import Camera, World
-lazy from sculpt.viewer import window
 lazy from sculpt.viewer.desk import Desk
 lazy from sculpt.viewer.window import Window
-
-
-def has_display() -> bool:
-    return window.has_display()
 
 
 def view(world: World, camera: Camera | None = None) -> World:
